@@ -1,0 +1,1 @@
+"""Plain data types, errors and R's random generator."""

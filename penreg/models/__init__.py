@@ -1,0 +1,1 @@
+"""Each method's model class, its results and its one-call function."""

@@ -1,0 +1,1 @@
+"""Folds, cross-validation and the criteria for choosing a model."""
