@@ -22,3 +22,18 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def take_rows(x: Matrix, positions: Ints, minus: Floats | None = None) -> Floats:
+    """A dense copy of some rows, less a row vector, read in the order that suits `x`."""
+    if is_sparse(x):
+        block = x[positions].toarray()
+    elif minus is not None and len(positions) > 64 and (np.diff(positions) == 1).all():
+        return x[positions[0] : positions[-1] + 1] - minus
+    elif x.flags.f_contiguous:
+        block = x.T.take(positions, axis=1).T
+    else:
+        block = x[positions]
+    if minus is not None:
+        block -= minus
+    return block

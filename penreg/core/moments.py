@@ -1,0 +1,135 @@
+"""Means and cross-products: all that least squares needs to know about a set of rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from penreg.core.arrays import Floats, Ints, Matrix, take_rows
+from penreg.core.path import Path
+from penreg.core.rows import Rows
+from penreg.core.work import checkpoint, parallel
+
+#: A fixed number, not the thread count, so that sums are rounded alike on every machine.
+_LANES = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """Weighted moments of the p columns and, last, of the response less its offset.
+
+    Attributes
+    ----------
+    count : Rows of positive weight.
+    weight : Their total weight.
+    mean : (p + 1,)
+    cross : (p + 1, p + 1)
+        Weighted sums of centred products. A constant column's are exactly zero.
+    """
+
+    count: int
+    weight: float
+    mean: Floats
+    cross: Floats
+
+    @staticmethod
+    def of(rows: Rows, positions: Ints | None = None) -> "Moments":
+        """The moments of all rows, or of some."""
+        return grouped(rows, [np.arange(len(rows.y)) if positions is None else positions])[0]
+
+    @staticmethod
+    def merge(parts: Sequence["Moments"]) -> "Moments":
+        """The moments of the parts' rows together. Nothing is subtracted, so nothing cancels."""
+        parts = [part for part in parts if part.count] or parts[:1]
+        if len(parts) == 1:
+            return parts[0]
+        weights = np.array([part.weight for part in parts])
+        origin = parts[weights.argmax()].mean
+        means = np.array([part.mean for part in parts]) - origin
+        weight = weights.sum()
+        centre = weights @ means / weight
+        spread = (means - centre) * np.sqrt(weights)[:, None]
+        cross = np.ascontiguousarray(spread.T) @ spread
+        for part in parts:
+            cross += part.cross
+        return Moments(sum(part.count for part in parts), float(weight), origin + centre, cross)
+
+    def products(self, centred: bool) -> Floats:
+        """`cross`, or the products about zero that a model without an intercept needs."""
+        return self.cross if centred else self.cross + self.weight * np.outer(self.mean, self.mean)
+
+    def rss(self, path: Path) -> Floats:
+        """The weighted sum of squared errors on these rows, at each point of a path."""
+        used = path.columns
+        whole = 2 * len(used) > len(self.mean)
+        coefs = path.dense() if whole else path.coefs
+        cross = self.cross[:-1] if whole else self.cross[used]
+        inner = cross[:, :-1] if whole else cross.take(used, axis=1)
+        spread = np.einsum("jl,jl->l", inner @ coefs - 2 * cross[:, -1:], coefs)
+        bias = self.mean[-1] - path.intercepts - self.mean[used] @ path.coefs
+        return np.maximum(self.cross[-1, -1] + spread, 0) + self.weight * bias**2
+
+
+#: What a solver is given.
+Data: TypeAlias = Rows | Moments
+
+
+def shape(data: Data) -> tuple[int, int]:
+    """The number of rows that take part, and of columns."""
+    if isinstance(data, Moments):
+        return data.count, len(data.mean) - 1
+    rows = len(data.y) if data.weights is None else int(np.count_nonzero(data.weights))
+    return rows, data.x.shape[1]
+
+
+def grouped(rows: Rows, groups: Sequence[Ints]) -> list[Moments]:
+    """The moments of each group of positions, reading `x` in small blocks."""
+    p = rows.x.shape[1]
+    target, weights = rows.target, rows.weights
+    if weights is not None:
+        groups = [group[weights[group] > 0] for group in groups]
+    total = sum(map(len, groups))
+    lanes = max(1, min(_LANES // len(groups), total // (len(groups) * max(2 * p, 4096))))
+    lanes = max(lanes, 2) if len(groups) == 1 and total * p * p > 1e8 else lanes
+    pieces = [piece for group in groups for piece in _cut(group, lanes)]
+    seconds = total * p * (1e-9 + p * 1e-11) - 5e-5 * len(pieces)
+    parts = parallel(lambda piece: _summed(rows.x, target, weights, piece), pieces, seconds)
+    return [Moments.merge(parts[k : k + lanes]) for k in range(0, len(parts), lanes)]
+
+
+def _cut(positions: Ints, pieces: int) -> list[Ints]:
+    n = len(positions)
+    return [positions[n * k // pieces : n * (k + 1) // pieces] for k in range(pieces)]
+
+
+def _summed(x: Matrix, y: Floats, weights: Floats | None, positions: Ints) -> Moments:
+    """Sum products about the heaviest row, then move to the mean.
+
+    About one of its own values a constant column is exactly zero, and the move loses at most a
+    factor of n in precision, however large the mean.
+    """
+    p = x.shape[1]
+    if not len(positions):
+        return Moments(0, 0.0, np.zeros(p + 1), np.zeros((p + 1, p + 1)))
+    first = positions[:1] if weights is None else positions[[weights[positions].argmax()]]
+    origin = np.append(take_rows(x, first), y[first])
+    sums = np.zeros((p + 2, p + 1))
+    step = max(2**17 // max(p, 1), min(3 * p, 4096))
+    for start in range(0, len(positions), step):
+        checkpoint(start / len(positions))
+        at = positions[start : start + step]
+        block = take_rows(x, at, minus=origin[:p])
+        edge = np.ones((2, len(at)))
+        edge[0] = y[at] - origin[p]
+        if weights is not None:
+            edge *= np.sqrt(weights[at])
+            block *= edge[1, :, None]
+        sums[:p, :p] += block.T @ block
+        sums[p:, :p] += edge @ block
+        sums[p:, p] += edge @ edge[0]
+    weight = float(len(positions) if weights is None else weights[positions].sum())
+    cross, move = sums[:-1], sums[-1] / np.sqrt(weight)
+    cross[:p, p] = cross[p, :p]
+    cross -= move[:, None] * move
+    return Moments(len(positions), weight, origin + sums[-1] / weight, cross)

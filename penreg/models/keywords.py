@@ -1,0 +1,66 @@
+"""A TypeError that gives our name for another tool's keyword."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+from penreg.core.errors import suggestion
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+#: Our keywords, each with its spellings in R, statsmodels and scikit-learn.
+_SPELLINGS = {
+    "lam": "lambda lambda_ lambdas alphas s",
+    "l1_ratio": "L1_wt mix",
+    "n_lambda": "nlambda n_alphas",
+    "lambda_min_ratio": "eps",
+    "penalty_factor": "penalty_factors exclude",
+    "lower": "lower_limits positive",
+    "upper": "upper_limits",
+    "cv": "nfolds n_folds folds foldid validation segments n_splits",
+    "seed": "random_state",
+    "measure": "type_measure scoring",
+    "weights": "weight sample_weight wt",
+    "intercept": "fit_intercept",
+    "standardize": "standardise normalize scale",
+    "scale": "standardize standardise normalize scale_",
+    "max_size": "nvmax",
+    "ncomp": "n_components rank",
+    "criterion": "k",
+    "n_jobs": "parallel",
+    "progress": "trace verbose trace_it",
+}
+
+
+def named_keywords(function: Callable[P, R]) -> Callable[P, R]:
+    """Make a public call explain an unknown keyword."""
+    known = set(inspect.signature(function).parameters) - {"self", "cls"}
+    caller = function.__qualname__.removesuffix(".__init__")
+
+    @wraps(function)
+    def checked(*args: P.args, **kwargs: P.kwargs) -> R:
+        for keyword in kwargs:
+            if keyword not in known:
+                raise TypeError(f"{caller}() has no argument {keyword!r}.{_advice(keyword, known)}")
+        return function(*args, **kwargs)
+
+    return checked
+
+
+def _advice(keyword: str, known: set[str]) -> str:
+    if keyword == "alpha" and "lam" in known:
+        return (
+            " It is the mix in glmnet and the strength in statsmodels and scikit-learn: here the"
+            " strength is lam, and the mix is elastic_net's l1_ratio."
+        )
+    keyword = keyword.replace(".", "_")
+    for ours, spellings in _SPELLINGS.items():
+        if ours in known and keyword in spellings.split():
+            return f" Here it is called {ours!r}."
+    if "formula" in known and keyword in ("intercept", "fit_intercept"):
+        return " To leave out the intercept, add '- 1' to the formula."
+    if "exog" in known and keyword in ("cv", "seed", "n_jobs", "progress"):
+        return " Pass it to fit()."
+    return suggestion(keyword, known)

@@ -1,0 +1,105 @@
+"""From a user's data and `cv` to what a solver needs, and what a result remembers of them."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from penreg.core import checks
+from penreg.core.design import Design, Tally
+from penreg.core.errors import DataError, PenregError
+from penreg.core.random import RandomStream
+from penreg.core.rows import Rows
+from penreg.core.spec import DesignSpec
+from penreg.formula import Input
+from penreg.tuning.folds import Draw, Folds
+from penreg.tuning.split import Split
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """What a fit was trained on.
+
+    Attributes
+    ----------
+    notes : Sentences on the data, for the summary.
+    log_weights : The sum of the logarithms of the weights.
+    design, folds : None for a loaded result, and for data that was never in memory.
+    """
+
+    spec: DesignSpec
+    tally: Tally
+    notes: tuple[str, ...] = ()
+    log_weights: float = 0.0
+    design: Design | None = None
+    folds: Folds | None = None
+
+    @staticmethod
+    def of(design: Design, folds: Folds | None = None) -> "Training":
+        """The training of a fit to rows in memory."""
+        weights = design.rows.weights
+        logs = 0.0 if weights is None else float(np.log(weights[weights > 0]).sum())
+        return Training(design.spec, design.tally, design.notes, logs, design, folds)
+
+    def needed(self, purpose: str) -> Design:
+        """The design, or an error saying that `purpose` cannot do without it."""
+        if self.design is None:
+            raise PenregError(
+                f"{purpose} needs the training rows, which a loaded result and a fit to a Dask "
+                "frame do not hold."
+            )
+        return self.design
+
+    def rows(self, purpose: str) -> Rows:
+        """The training rows, unchanged since the fit."""
+        return self.needed(purpose).verified()
+
+
+def prepare(
+    source: Input,
+    cv: Any = None,
+    seed: int = 1,
+    *,
+    response: str = "numeric",
+    sparse: bool = False,
+    draw: Draw = "glmnet",
+) -> tuple[Training, Split]:
+    """Build the design and its folds. `response` and `sparse` are as for ``Input.design``."""
+    reserved = (cv,) if isinstance(cv, str) and cv != "loo" else ()
+    design = source.design(response=response, reserved=reserved, sparse=sparse)
+    if response == "numeric":
+        require_variation(design)
+    folds = None if cv is None else _folds(source, design, cv, seed, draw)
+    return Training.of(design, folds), Split(design.rows, folds)
+
+
+def require_variation(design: Design) -> None:
+    """Refuse a numeric response that leaves nothing to explain."""
+    rows = design.rows
+    y = rows.y if rows.weights is None else rows.y[rows.weights > 0]
+    if y.min() == y.max() and rows.offset is None:
+        raise DataError(
+            f"The response {design.spec.response} is {y.flat[0]:g} in every row used "
+            f"({len(y):,}), so there is nothing to explain."
+        )
+
+
+def _folds(source: Input, design: Design, cv: Any, seed: int, draw: Draw) -> Folds:
+    rows = design.rows
+    n = len(rows.y)
+    if isinstance(cv, bool | np.bool_):
+        raise PenregError(f"cv={cv} is not a fold count. Use cv=10, or cv=None for no validation.")
+    if isinstance(cv, str) and cv == "loo":
+        return Folds.from_codes(np.arange(n))
+    if isinstance(cv, Real):
+        stream = RandomStream(checks.count("seed", seed, 1 - 2**31, 2**31 - 1))
+        strata = rows.y if design.spec.classes and rows.y.ndim == 1 else None
+        return Folds.drawn(n, checks.count("cv", cv, 2), stream, draw, strata)
+    if hasattr(cv, "get_n_splits"):
+        return Folds.from_pairs(cv.split(rows.x, rows.y), np.arange(n), n)
+    if hasattr(cv, "__next__"):
+        cv = list(cv)
+    if isinstance(cv, list | tuple) and cv and isinstance(cv[0], list | tuple):
+        return Folds.from_pairs(cv, design.kept, design.tally.given)
+    return Folds.from_labels(source.per_row(cv, "cv", design))

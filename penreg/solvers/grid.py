@@ -1,0 +1,55 @@
+"""The lambdas of a path: where they start, and when they end early."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from penreg.core.arrays import Floats, Ints
+from penreg.core.families import Family
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The lambdas that were asked for.
+
+    Attributes
+    ----------
+    values : From the largest. None asks for the default grid, which alone can end early.
+    count, min_ratio : The default grid's length, and its last value over its first.
+    max_size : The path ends with the first model that uses more columns than this.
+    """
+
+    values: Floats | None = None
+    count: int = 100
+    min_ratio: float | None = None
+    max_size: int | None = None
+
+    def lambdas(self, largest: float, n: int, p: int) -> Floats:
+        """The grid for n rows and p columns, given the smallest lambda that selects nothing."""
+        if self.values is not None:
+            return self.values
+        if not largest > 0:
+            return np.zeros(1)
+        ratio = self.min_ratio or (1e-2 if n < p else 1e-4)
+        return largest * ratio ** (np.arange(self.count) / max(self.count - 1, 1))
+
+    def end(self, family: Family, explained: Floats, sizes: Ints) -> tuple[int, str] | None:
+        """From the models so far: how many to keep and why, or None if the path goes on."""
+        reasons = {}
+        if self.max_size is not None:
+            reasons[f"a model had more than {self.max_size} columns"] = sizes > self.max_size
+        if self.values is None and len(explained) >= 5:
+            late = np.arange(len(explained)) >= 4
+            reasons["over 99.9% of the deviance was explained"] = late & (explained > 0.999)
+            reasons["the fit had stopped improving"] = late & _stalled(family, explained)
+        ends = [(int(hit.argmax()) + 1, why) for why, hit in reasons.items() if hit.any()]
+        return min(ends, key=lambda end: end[0], default=None)
+
+
+def _stalled(family: Family, explained: Floats) -> Floats:
+    lag = 4 if family.name == "poisson" else 1
+    gain = explained.copy()
+    gain[lag:] -= explained[:-lag]
+    if family.name == "gaussian":
+        return gain < 1e-5 * explained
+    return gain < (1e-4 * explained if family.name == "poisson" else 1e-5)

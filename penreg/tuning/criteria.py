@@ -1,0 +1,70 @@
+"""Cp, AIC, BIC and adjusted R², for every least-squares model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from penreg.core.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Criteria:
+    """The criteria of L models fitted to the same rows.
+
+    Attributes
+    ----------
+    rss : (L,)
+    df : (L,)
+        Degrees of freedom without the intercept.
+    tss : The null model's residual sum of squares.
+    n : Rows of positive weight.
+    log_weights : The sum of the logarithms of those weights, which is part of the likelihood.
+    """
+
+    rss: Floats
+    df: Floats
+    tss: float
+    n: int
+    intercept: bool
+    log_weights: float = 0.0
+
+    @property
+    def parameters(self) -> Floats:
+        """Degrees of freedom with the intercept."""
+        return self.df + self.intercept
+
+    @property
+    def rsquared(self) -> Floats:
+        """1 - RSS / TSS."""
+        return 1 - self.rss / self.tss
+
+    @property
+    def adjr2(self) -> Floats:
+        """R² with each sum of squares divided by its degrees of freedom; NaN with none left."""
+        left = self.n - self.parameters
+        return 1 - self.rss / np.where(left > 0, left, np.nan) / self.tss * (
+            self.n - self.intercept
+        )
+
+    def cp(self, noise: float) -> Floats:
+        """Mallows' Cp, given the error variance of the full model."""
+        return self.rss / (noise or np.nan) - self.n + 2 * self.parameters
+
+    def penalized(self, k: float) -> Floats:
+        """R's ``extractAIC``: n log(RSS / n), plus `k` for each parameter."""
+        with np.errstate(divide="ignore"):
+            return self.n * np.log(self.rss / self.n) + k * self.parameters
+
+    def information(self, k: float) -> Floats:
+        """R's ``AIC(k=k)``: -2 log-likelihood, plus `k` for each parameter and the variance."""
+        return self.penalized(k) + k + self.n * (1 + np.log(2 * np.pi)) - self.log_weights
+
+    @property
+    def aic(self) -> Floats:
+        """R's ``AIC``."""
+        return self.information(2)
+
+    @property
+    def bic(self) -> Floats:
+        """R's ``BIC``."""
+        return self.information(np.log(self.n))
