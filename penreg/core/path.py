@@ -28,6 +28,8 @@ class Path:
         Degrees of freedom without the intercept, where they are not the count of nonzero slopes.
     ended : Why the path stops before its grid does, as a clause; otherwise empty.
     unsolved : The tuning values at which the solver fell short of its tolerance.
+    deviations : (width,) or None
+        Each column's 1/n standard deviation, where the solver found it on its way.
     """
 
     tuning: Floats
@@ -40,6 +42,7 @@ class Path:
     df: Floats | None = None
     ended: str = ""
     unsolved: tuple[float, ...] = ()
+    deviations: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.tuning)

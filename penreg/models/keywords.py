@@ -37,12 +37,13 @@ _SPELLINGS = {
 def named_keywords(function: Callable[P, R]) -> Callable[P, R]:
     """Make a public call explain an unknown keyword."""
     known = set(inspect.signature(function).parameters) - {"self", "cls"}
-    caller = function.__qualname__.removesuffix(".__init__")
 
     @wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> R:
         for keyword in kwargs:
             if keyword not in known:
+                built = function.__name__ == "__init__"
+                caller = type(args[0]).__name__ if built else function.__name__
                 raise TypeError(f"{caller}() has no argument {keyword!r}.{_advice(keyword, known)}")
         return function(*args, **kwargs)
 

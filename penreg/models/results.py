@@ -106,6 +106,7 @@ class Results:
         -------
         Series
             One value for each row of `data`, on its index; NaN where a needed value is missing.
+            A multinomial fit gives a DataFrame with a column a class, unless ``which="class"``.
         """
         checks.one_of("which", which, ("response", "link", "class"))
         if which == "class" and self.training.spec.classes is None:
@@ -126,7 +127,7 @@ class Results:
     @property
     def resid(self) -> Any:
         """The response less its fitted value, for each kept row."""
-        return self.training.needed("resid").rows.y - self.fittedvalues
+        return self.family.rows(self.training.needed("resid")).y - self.fittedvalues
 
     @property
     def nobs(self) -> int:
@@ -164,6 +165,14 @@ class Results:
 
         save(self, path)
 
+    def _facts(self) -> list[tuple[str, Any]]:
+        """The opening facts of a summary: the model, and what became of the rows."""
+        spec, tally = self.training.spec, self.training.tally
+        model = ("Formula", spec.formula) if spec.formula else ("Response", spec.response)
+        facts = [model, ("Rows used", tally.used)]
+        facts.append(("Rows dropped", tally.incomplete + tally.weightless))
+        return facts + [("Rows outside subset", tally.excluded)] * bool(tally.excluded)
+
     def _remarks(self) -> list[str]:
         """The method's own notes."""
         return []
@@ -200,7 +209,10 @@ class Results:
 
     def _data(self, purpose: str) -> Data:
         """The training data, for another solve."""
-        return self.moments or self.training.rows(purpose)
+        if self.moments:
+            return self.moments
+        self.training.rows(purpose)
+        return self.family.rows(self.training.needed(purpose))
 
     def _criteria(self, path: Path) -> Criteria:
         training = self.training
@@ -235,6 +247,13 @@ class Results:
 
     def _presented(self, eta: Floats, at: Any, index: pd.Index, which: str = "response") -> Any:
         """Predictions for the rows `at`, with NaN for the rest of `index`."""
+        classes = list(self.training.spec.classes or ())
+        if which == "class":
+            codes = np.full(len(index), -1)
+            codes[at] = self.family.classify(eta)
+            return pd.Series(classes).reindex(codes).set_axis(index)
         values = np.full((len(index), *eta.shape[1:]), np.nan)
         values[at] = eta if which == "link" else self.family.mean(eta)
+        if values.ndim == 2:
+            return pd.DataFrame(values, index, classes, copy=False)
         return pd.Series(values, index, copy=False)

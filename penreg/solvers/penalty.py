@@ -42,6 +42,7 @@ class Scaling:
     usable : False for a constant column and one that is left out. Its coefficient stays 0.
     square : The weighted mean of z².
     factors : Rescaled to sum to p.
+    deviations : The columns' standard deviations, whether or not they are the `scale`.
     """
 
     mix: float
@@ -52,6 +53,7 @@ class Scaling:
     factors: Floats
     lower: Floats
     upper: Floats
+    deviations: Floats
 
     @staticmethod
     def of(data: Data, penalty: Penalty) -> "Scaling":
@@ -70,12 +72,14 @@ class Scaling:
             usable &= finite
             factors = np.where(finite, penalty.factors, 1.0)
             factors *= p / (factors.sum() or p)
-        scale = np.sqrt(np.where(usable, variance, 1.0)) if penalty.standardize else np.ones(p)
+        deviations = np.sqrt(np.maximum(variance, 0))
+        scale = np.where(usable, deviations, 1.0) if penalty.standardize else np.ones(p)
         centre = mean if penalty.intercept else np.zeros(p)
         square = (variance + (mean - centre) ** 2) / scale**2
         lower = np.full(p, -np.inf) if penalty.lower is None else penalty.lower * scale
         upper = np.full(p, np.inf) if penalty.upper is None else penalty.upper * scale
-        return Scaling(penalty.mix, centre, scale, usable, square, factors, lower, upper)
+        limits = lower, upper
+        return Scaling(penalty.mix, centre, scale, usable, square, factors, *limits, deviations)
 
     def largest_lambda(self, gradient: Floats) -> float:
         """Where a default grid starts, from the gradient at the fit of the unpenalised columns."""
@@ -93,4 +97,5 @@ class Scaling:
         coefs /= self.scale[columns].reshape(-1, *[1] * (coefs.ndim - 1))
         shift = self.centre[columns] @ coefs.reshape(len(columns), intercepts.size)
         intercepts = intercepts - shift.reshape(intercepts.shape)
-        return Path(lambdas, intercepts, columns, coefs, len(self.scale), **rest)
+        width, deviations = len(self.scale), self.deviations
+        return Path(lambdas, intercepts, columns, coefs, width, deviations=deviations, **rest)

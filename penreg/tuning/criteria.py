@@ -1,4 +1,4 @@
-"""Cp, AIC, BIC and adjusted R², for every least-squares model."""
+"""Cp, AIC, BIC and adjusted R², for every model."""
 
 from dataclasses import dataclass
 
@@ -18,6 +18,7 @@ class Criteria:
         Degrees of freedom without the intercept.
     tss : The null model's residual sum of squares.
     n : Rows of positive weight.
+    intercept : How many free intercepts there are: True or False, except with several classes.
     log_weights : The sum of the logarithms of those weights, which is part of the likelihood.
     """
 
@@ -25,7 +26,7 @@ class Criteria:
     df: Floats
     tss: float
     n: int
-    intercept: bool
+    intercept: int
     log_weights: float = 0.0
 
     @property
@@ -68,3 +69,19 @@ class Criteria:
     def bic(self) -> Floats:
         """R's ``BIC``."""
         return self.information(np.log(self.n))
+
+
+@dataclass(frozen=True, eq=False)
+class DevianceCriteria(Criteria):
+    """The same for a family without a variance to estimate, where `rss` and `tss` are deviances.
+
+    Attributes
+    ----------
+    saturated : The log-likelihood of a perfect fit.
+    """
+
+    saturated: float = 0.0
+
+    def information(self, k: float) -> Floats:
+        """R's ``AIC(k=k)`` for a ``glm``."""
+        return self.rss - 2 * self.saturated + k * self.parameters

@@ -42,6 +42,7 @@ def cross_validate(
     seconds: float,
     grouped: bool | None = None,
     keep: bool = False,
+    seen: Callable[[Fold, Path], None] | None = None,
 ) -> Validation:
     """Fit each fold, and summarise the held-out losses as cv.glmnet does.
 
@@ -52,12 +53,16 @@ def cross_validate(
     grouped : Whether the standard error is between folds or between rows. By default it is
         between folds unless they average fewer than three rows.
     keep : Whether to keep the held-out predictions.
+    seen : Called with each fold and its path, on that fold's thread.
     """
     if grouped is None:
         grouped = split.rows is None or len(split.rows.y) >= 3 * split.n_folds
 
     def one(fold: Fold) -> Score:
-        return score(fit(fold.train), fold, split.rows, measure, grouped, keep)
+        path = fit(fold.train)
+        if seen:
+            seen(fold, path)
+        return score(path, fold, split.rows, measure, grouped, keep)
 
     return summarised(split.map(one, seconds), measure, split.rows)
 
