@@ -42,6 +42,7 @@ class Path:
     df: Floats | None = None
     ended: str = ""
     unsolved: tuple[float, ...] = ()
+    passes: int = 0
     deviations: Floats | None = None
 
     def __len__(self) -> int:
@@ -77,6 +78,24 @@ class Path:
             deviance=self.deviance[points],
             df=None if self.df is None else self.df[points],
             unsolved=tuple(value for value in self.unsolved if value in tuning),
+        )
+
+    def interpolated(self, tuning: Floats) -> "Path":
+        """Models on straight lines between those of a falling path, and constant past its ends."""
+        place = np.interp(-tuning, -self.tuning, np.arange(len(self)))
+        left = place.astype(np.intp)
+        right = np.minimum(left + 1, len(self) - 1)
+        # Worked out afresh, since `place` has too few digits for a point very near a model.
+        span = self.tuning[left] - self.tuning[right]
+        share = ((self.tuning[left] - tuning) / np.where(span > 0, span, np.inf)).clip(0, 1)
+        shares = share.reshape(-1, *[1] * (self.intercepts.ndim - 1))
+        return replace(
+            self,
+            tuning=tuning,
+            intercepts=self.intercepts[left] * (1 - shares) + self.intercepts[right] * shares,
+            coefs=self.coefs[:, left] * (1 - shares) + self.coefs[:, right] * shares,
+            deviance=self.deviance[left] * (1 - share) + self.deviance[right] * share,
+            df=None,
         )
 
     def link(

@@ -5,12 +5,13 @@ from penreg.core.families import GAUSSIAN, Family
 from penreg.core.moments import Data, Moments, shape
 from penreg.core.path import Path
 from penreg.core.rows import Rows
+from penreg.solvers.cyclic_rule import Rule
 from penreg.solvers.grid import Grid
 from penreg.solvers.penalty import Penalty
 
 
 def solve_path(
-    data: Data, family: Family, penalty: Penalty, grid: Grid, rule: object = None
+    data: Data, family: Family, penalty: Penalty, grid: Grid, rule: Rule | None = None
 ) -> Path:
     """The optimum at each lambda or, given glmnet's stopping `rule`, where glmnet stops."""
     if rule is not None:

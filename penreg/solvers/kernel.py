@@ -34,6 +34,11 @@ def inner(function: F) -> F:
     return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+def part(function: F) -> F:
+    """An `inner` kernel that allocates nothing, and so need not count references to its arrays."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+
+
 class _Notice(event.Listener):
     """Says once why the first call waits."""
 

@@ -1,0 +1,502 @@
+"""Cyclic coordinate descent that visits the coordinates, and stops, where glmnet does.
+
+The method is that of Friedman, Hastie and Tibshirani (2010), "Regularization paths for generalized
+linear models via coordinate descent", with the strong rule of Tibshirani et al. (2012). It is
+written once, over three ways to store the columns; only the way that a call uses is compiled.
+
+There are n rows, p columns and K linear predictors: one, or one for each multinomial class.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import overload
+
+from penreg.core.arrays import Bools, Floats, Ints
+from penreg.core.work import STOP
+from penreg.solvers.kernel import kernel, part
+
+BINOMIAL, POISSON, MULTINOMIAL = range(3)
+#: glmnet.control's pmin and exmx: the least probability, and the largest exponent.
+LEAST, EXPONENT = 1e-9, 250.0
+
+
+class Gram(NamedTuple):
+    """Cross-products, (p + 1, p + 1). The "residual" is then its product with each column, (p,)."""
+
+    cross: Floats
+    weight: float
+
+
+class Dense(NamedTuple):
+    """The transposed matrix, (p, n), which is centred as it is read."""
+
+    values: Floats
+    centre: Floats
+
+
+class Sparse(NamedTuple):
+    """Compressed columns, which are never centred. Unsigned positions need no wrapping."""
+
+    values: Floats
+    rows: Any
+    starts: Any
+
+
+class Problem(NamedTuple):
+    """What stays fixed along a path. The first seven are (p,), mostly as in `Scaling`."""
+
+    shrink: Floats  # 1 / scale
+    centre: Floats  # What the storage leaves to be subtracted.
+    norms: Floats  # The root of the weighted mean square.
+    factors: Floats
+    lower: Floats
+    upper: Floats
+    usable: Bools
+    y: Floats  # (K, n)
+    w: Floats  # (n,), summing to 1
+    ones: Floats  # (n,)
+    offset: Floats  # (K, n)
+    family: int
+    mix: float
+    intercept: bool
+    tolerance: float
+    most_passes: int
+    most_entered: int
+    signals: Floats
+
+
+#: The numbers in a `State` that change.
+TOTALS = np.dtype(
+    [
+        ("passes", np.intp),
+        ("entered", np.intp),
+        ("candidates", np.intp),
+        ("warm", np.intp),  # Whether an active pass has ever run.
+        ("saturated", np.intp),  # Whether the working weights have vanished.
+        ("previous", float),  # The last lambda.
+        ("gain", float),  # The fall in the weighted sum of squares.
+        ("weight", float),  # The sum of the working weights.
+        ("residual", float),  # The sum of the true residuals.
+        ("pending", float),  # The true residual is the stored one plus this times the weight.
+    ]
+)
+
+
+class State(NamedTuple):
+    """What descent changes, and carries from one lambda to the next."""
+
+    totals: Any
+    intercepts: Floats  # (K,)
+    coefs: Floats  # (K, p)
+    before: Floats  # (p,), the coefficients at the start of a least-squares problem
+    entered: Ints  # The columns that have ever been nonzero, in order of entry.
+    candidates: Ints  # The columns that a full pass visits, in column order.
+    has_entered: Bools
+    is_candidate: Bools
+    sums: Floats  # (p,), of each stored column under the working weights
+    curvature: Floats  # (p,)
+    bounds: Floats  # (p,), on the size of the gradient at the residual `checked`
+    tight: Bools  # Whether the bound is the gradient's size itself.
+    residual: Floats  # (K, n), times the working weights
+    residual_sums: Floats  # (K,), as of the last reweighting
+    checked: Floats  # (K, n)
+    weights: Floats  # (n,)
+    eta: Floats  # (K, n)
+    odds: Floats  # (K, n), exp(eta)
+    all_odds: Floats  # (n,), summed over the classes
+    ranked: Floats  # (K,), room for sorting
+
+
+class Models(NamedTuple):
+    """Room for the models at L lambdas. Coefficients are in order of entry."""
+
+    intercepts: Floats  # (L, K)
+    coefs: Floats  # (L, K, p)
+    sizes: Ints
+    losses: Floats  # Minus the mean log-likelihood, or minus `gain`, up to a constant.
+    passes: Ints
+
+
+def _by_storage(**versions: Callable[..., Any]) -> Any:
+    """A function for kernels that is one of `versions`, by the class of its first argument."""
+
+    def chosen(x: Any, *rest: Any) -> Any:
+        raise NotImplementedError
+
+    compiled = {name: part(version) for name, version in versions.items()}
+
+    @overload(chosen, jit_options={"_nrt": False, "forceinline": True}, strict=False)
+    def choose(x: Any, *rest: Any) -> Any:
+        version = compiled[x.instance_class.__name__]
+        return lambda x, *rest: version(x, *rest)
+
+    return chosen
+
+
+def _gram_product(x: Gram, j: int, r: Floats) -> float:
+    return r[j]
+
+
+def _dense_product(x: Dense, j: int, r: Floats) -> float:
+    total, centre = 0.0, x.centre[j]
+    for i in range(len(r)):
+        total += (x.values[j, i] - centre) * r[i]
+    return total
+
+
+def _sparse_product(x: Sparse, j: int, r: Floats) -> float:
+    total = 0.0
+    for at in range(x.starts[j], x.starts[j + 1]):
+        total += x.values[at] * r[x.rows[at]]
+    return total
+
+
+def _gram_subtract(x: Gram, j: int, step: float, w: Floats, r: Floats) -> None:
+    step /= x.weight
+    for i in range(len(r)):
+        r[i] -= step * x.cross[j, i]
+
+
+def _dense_subtract(x: Dense, j: int, step: float, w: Floats, r: Floats) -> None:
+    centre = x.centre[j]
+    for i in range(len(r)):
+        r[i] -= step * w[i] * (x.values[j, i] - centre)
+
+
+def _sparse_subtract(x: Sparse, j: int, step: float, w: Floats, r: Floats) -> None:
+    for at in range(x.starts[j], x.starts[j + 1]):
+        r[x.rows[at]] -= step * w[x.rows[at]] * x.values[at]
+
+
+def _dense_powers(x: Dense, j: int, w: Floats) -> tuple[float, float]:
+    first, second, centre = 0.0, 0.0, x.centre[j]
+    for i in range(len(w)):
+        value = x.values[j, i] - centre
+        first += w[i] * value
+        second += w[i] * value * value
+    return first, second
+
+
+def _sparse_powers(x: Sparse, j: int, w: Floats) -> tuple[float, float]:
+    first, second = 0.0, 0.0
+    for at in range(x.starts[j], x.starts[j + 1]):
+        first += w[x.rows[at]] * x.values[at]
+        second += w[x.rows[at]] * x.values[at] ** 2
+    return first, second
+
+
+_product = _by_storage(Gram=_gram_product, Dense=_dense_product, Sparse=_sparse_product)
+_subtract = _by_storage(Gram=_gram_subtract, Dense=_dense_subtract, Sparse=_sparse_subtract)
+_powers = _by_storage(Dense=_dense_powers, Sparse=_sparse_powers)
+
+
+@part
+def _sweep(x: Any, problem: Problem, state: State, k: int, lam: float, full: bool) -> bool:
+    """One pass over the candidates, or over the columns that have entered. Has it converged?"""
+    totals, coefs, r = state.totals, state.coefs[k], state.residual[k]
+    order = state.candidates if full else state.entered
+    lasso, ridge = lam * problem.mix, lam * (1 - problem.mix)
+    pending, residual, gain, change = totals.pending, totals.residual, 0.0, 0.0
+    for at in range(totals.candidates if full else totals.entered):
+        j = order[at]
+        old, curvature, centre = coefs[j], state.curvature[j], problem.centre[j]
+        inverse = 1 / (curvature + ridge * problem.factors[j])
+        slope = _product(x, j, r) + pending * state.sums[j] - centre * residual
+        slope *= problem.shrink[j]
+        pull = slope + curvature * old
+        excess = abs(pull) - lasso * problem.factors[j]
+        new = math.copysign(excess, pull) * inverse if excess > 0 else 0.0
+        new = max(problem.lower[j], min(problem.upper[j], new))
+        if new == old:
+            continue
+        coefs[j] = new
+        if not state.has_entered[j]:
+            state.has_entered[j] = True
+            state.entered[totals.entered] = j
+            totals.entered += 1
+        step = new - old
+        change = max(change, curvature * step * step)
+        gain += step * (2 * slope - curvature * step)
+        step *= problem.shrink[j]
+        _subtract(x, j, step, state.weights, r)
+        pending += step * centre
+        residual -= step * (state.sums[j] - centre * totals.weight)
+    if problem.intercept:
+        step = residual / totals.weight
+        state.intercepts[k] += step
+        change = max(change, step * residual)
+        pending, residual = pending - step, 0.0
+    totals.pending, totals.residual = pending, residual
+    totals.gain += gain
+    totals.passes += 1
+    return change < problem.tolerance
+
+
+@part
+def _halted(problem: Problem, state: State) -> bool:
+    totals = state.totals
+    spent = totals.passes > problem.most_passes or totals.entered > problem.most_entered
+    return spent or problem.signals[STOP] != 0
+
+
+@part
+def _descend(x: Any, problem: Problem, state: State, k: int, lam: float, full: bool) -> bool:
+    """Alternate full passes and runs of active ones until a full pass converges, or give up."""
+    while True:
+        converged = _sweep(x, problem, state, k, lam, full)
+        if full and converged:
+            return state.totals.entered <= problem.most_entered
+        if not converged and _halted(problem, state):
+            return False
+        state.totals.warm |= not full
+        full = converged
+
+
+@part
+def _loosen(problem: Problem, state: State) -> tuple[float, float]:
+    """How the residual relates to the one last checked: a multiple, and the norm of the rest."""
+    now, then = state.residual, state.checked
+    along, length, rest = 0.0, 1e-300, 0.0
+    for k in range(len(now)):
+        for i in range(len(problem.w)):
+            along += now[k, i] * then[k, i]
+            length += then[k, i] * then[k, i]
+    multiple = along / length
+    for k in range(len(now)):
+        square = 0.0
+        for i in range(len(problem.w)):
+            square += (now[k, i] - multiple * then[k, i]) ** 2 / (problem.w[i] + 1e-300)
+            then[k, i] = now[k, i]
+        rest = max(rest, square)
+    return abs(multiple), math.sqrt(rest) if len(problem.w) else math.inf
+
+
+@part
+def _admit(x: Any, problem: Problem, state: State, level: float, moved: bool, lazy: bool) -> bool:
+    """Make candidates of the columns whose gradient exceeds `level`. Were there any?
+
+    Most gradients are far below it, and by the Cauchy-Schwarz inequality cannot have caught up
+    since they were last computed. With `lazy`, those are not computed again.
+    """
+    totals, classes = state.totals, len(state.residual)
+    multiple, rest = _loosen(problem, state) if moved else (1.0, 0.0)
+    count = 0
+    for j in range(len(problem.usable)):
+        if problem.usable[j] and not state.is_candidate[j]:
+            limit = level * problem.mix * problem.factors[j]
+            bound = multiple * state.bounds[j] + rest * problem.norms[j]
+            tight = state.tight[j] and not moved
+            if not tight and not (lazy and bound < limit):
+                bound, tight = 0.0, True
+                for k in range(classes):
+                    slope, residual = _product(x, j, state.residual[k]), state.residual_sums[k]
+                    bound = max(bound, abs(slope - problem.centre[j] * residual))
+                bound *= problem.shrink[j]
+            state.bounds[j], state.tight[j] = bound, tight
+            state.is_candidate[j] = bound > limit
+        if state.is_candidate[j]:
+            state.candidates[count] = j
+            count += 1
+    grew = count > totals.candidates
+    totals.candidates = count
+    return grew
+
+
+@part
+def _store(state: State, models: Models, point: int, loss: float) -> None:
+    size = 0
+    for at in range(state.totals.entered):
+        used = False
+        for k in range(len(state.coefs)):
+            models.coefs[point, k, at] = state.coefs[k, state.entered[at]]
+            used |= models.coefs[point, k, at] != 0
+        size += used
+    for k in range(len(state.coefs)):
+        models.intercepts[point, k] = state.intercepts[k]
+    models.sizes[point], models.losses[point] = size, loss
+    models.passes[point] = state.totals.passes
+
+
+@kernel
+def least_squares(
+    x: Any, problem: Problem, state: State, lambdas: Floats, lazy: bool, models: Models
+) -> int:
+    """Solve at each lambda in turn, and return how many were solved."""
+    totals = state.totals
+    for point in range(len(lambdas)):
+        lam = lambdas[point]
+        _admit(x, problem, state, 2 * lam - totals.previous, totals.passes == 0, lazy)
+        full = not totals.warm
+        while True:
+            if not _descend(x, problem, state, np.intp(0), lam, full):
+                return point
+            for i in range(len(problem.w)):
+                state.residual[0, i] += totals.pending * problem.w[i]
+            totals.pending = 0.0
+            full = _admit(x, problem, state, lam, totals.passes > 0, lazy)
+            if not full:
+                break
+        totals.previous = lam
+        _store(state, models, point, -totals.gain)
+    return len(lambdas)
+
+
+@part
+def _reweigh(problem: Problem, state: State, k: int) -> None:
+    """The working weights and residual of predictor `k`."""
+    weight, residual = 0.0, 0.0
+    for i in range(len(problem.w)):
+        if problem.family == POISSON:
+            mean = variance = state.odds[k, i]
+        else:
+            odds = state.odds[k, i]
+            mean = odds / (1 + odds if problem.family == BINOMIAL else state.all_odds[i])
+            mean = 0.0 if mean < LEAST else 1.0 if mean > 1 - LEAST else mean
+            variance = mean * (1 - mean)
+        state.weights[i] = problem.w[i] * variance
+        state.residual[k, i] = problem.w[i] * (problem.y[k, i] - mean)
+        weight += state.weights[i]
+        residual += state.residual[k, i]
+    state.totals.weight, state.totals.residual, state.totals.pending = weight, residual, 0.0
+    state.residual_sums[k] = residual
+
+
+@part
+def _predict(x: Any, problem: Problem, state: State, k: int) -> None:
+    """Linear predictor `k` and its exponential, from the coefficients."""
+    eta, constant = state.eta[k], state.intercepts[k]
+    for i in range(len(eta)):
+        eta[i] = problem.offset[k, i]
+    for at in range(state.totals.entered):
+        j = state.entered[at]
+        step = state.coefs[k, j] * problem.shrink[j]
+        if step != 0:
+            _subtract(x, j, -step, problem.ones, eta)
+            constant -= step * problem.centre[j]
+    for i in range(len(eta)):
+        eta[i] += constant
+        state.odds[k, i] = math.exp(max(-EXPONENT, min(EXPONENT, eta[i])))
+    for i in range(len(eta)):
+        total = 0.0
+        for other in range(len(state.odds)):
+            total += state.odds[other, i]
+        state.all_odds[i] = total
+
+
+@part
+def _newton_step(x: Any, problem: Problem, state: State, k: int, lam: float) -> float:
+    """Solve the weighted least-squares problem of predictor `k`, and return how far it moved.
+
+    NaN says that descent gave up.
+    """
+    totals, intercept = state.totals, state.intercepts[k]
+    for at in range(totals.candidates):
+        j = state.candidates[at]
+        first, second = _powers(x, j, state.weights)
+        second += problem.centre[j] * (problem.centre[j] * totals.weight - 2 * first)
+        state.sums[j], state.curvature[j] = first, second * problem.shrink[j] ** 2
+        state.before[j] = state.coefs[k, j]
+    if not _descend(x, problem, state, k, lam, np.bool_(True)):
+        return math.nan
+    change = 0.0
+    for at in range(totals.entered):
+        j = state.entered[at]
+        change = max(change, state.curvature[j] * (state.coefs[k, j] - state.before[j]) ** 2)
+    weight = totals.weight
+    _predict(x, problem, state, k)
+    _reweigh(problem, state, k)
+    weight = weight if problem.family == MULTINOMIAL else totals.weight
+    return max(change, weight * (state.intercepts[k] - intercept) ** 2)
+
+
+@part
+def _recentre(problem: Problem, state: State) -> None:
+    """Shift each column's multinomial coefficients to where their penalty is least (Theorem 1)."""
+    classes = len(state.coefs)
+    for at in range(state.totals.entered):
+        j = state.entered[at]
+        mix = problem.mix if problem.factors[j] > 0 else 0.0
+        ranked, mean = state.ranked, 0.0
+        for k in range(classes):
+            value, place = state.coefs[k, j], k
+            while place and ranked[place - 1] > value:
+                ranked[place] = ranked[place - 1]
+                place -= 1
+            ranked[place] = value
+            mean += value / classes
+        if mix == 1:
+            shift = (ranked[(classes - 1) // 2] + ranked[classes // 2]) / 2
+        else:
+            pull = mix / (1 - mix) / classes
+            shift = mean + pull * classes
+            for k in range(classes):
+                if shift > ranked[k]:
+                    shift = max(ranked[k], mean + pull * (classes - 2 * k - 2))
+        shift = max(ranked[classes - 1] - problem.upper[j], min(ranked[0] - problem.lower[j], shift))
+        for k in range(classes):
+            state.coefs[k, j] -= shift
+
+
+@part
+def _loss(problem: Problem, state: State) -> float:
+    loss = 0.0
+    for k in range(len(state.eta)):
+        for i in range(len(problem.w)):
+            y, odds = problem.y[k, i], state.odds[k, i]
+            if problem.family == POISSON:
+                loss += problem.w[i] * (odds - y * state.eta[k, i])
+            elif problem.family == BINOMIAL:
+                mean = max(LEAST, min(1 - LEAST, odds / (1 + odds)))
+                if y > 0:
+                    loss -= problem.w[i] * y * math.log(mean)
+                if y < 1:
+                    loss -= problem.w[i] * (1 - y) * math.log(1 - mean)
+            elif y > 0:
+                loss -= problem.w[i] * y * math.log(odds / state.all_odds[i])
+    return loss
+
+
+@kernel
+def reweighted(
+    x: Any, problem: Problem, state: State, lambdas: Floats, lazy: bool, models: Models
+) -> int:
+    """`least_squares` for the other families: Newton steps, on one class at a time."""
+    totals, classes = state.totals, len(state.coefs)
+    vanished = (1 + LEAST) * LEAST * (1 - LEAST)
+    if totals.passes == 0:
+        for k in range(classes):
+            _predict(x, problem, state, k)
+        for k in range(classes):
+            _reweigh(problem, state, k)
+    for point in range(len(lambdas)):
+        lam = lambdas[point]
+        _admit(x, problem, state, 2 * lam - totals.previous, totals.passes == 0, lazy)
+        while True:
+            change, totals.saturated = 0.0, True
+            for k in range(classes):
+                if classes > 1:
+                    _reweigh(problem, state, k)
+                if totals.weight > vanished or problem.family == POISSON:
+                    totals.saturated = False
+                    moved = _newton_step(x, problem, state, k, lam)
+                    if math.isnan(moved):
+                        return point
+                    change = max(change, moved)
+            if classes > 1:
+                _recentre(problem, state)
+                for k in range(classes):
+                    _predict(x, problem, state, k)
+            if change >= problem.tolerance:
+                continue
+            for k in range(classes - 1):
+                _reweigh(problem, state, k)
+            if totals.saturated or not _admit(x, problem, state, lam, totals.passes > 0, lazy):
+                break
+        totals.previous = lam
+        _store(state, models, point, _loss(problem, state))
+        if totals.saturated:
+            return point + 1
+    return len(lambdas)
