@@ -1,0 +1,1 @@
+"""Each file here is a suite, and is found by itself."""
