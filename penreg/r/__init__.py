@@ -5,9 +5,10 @@ Dots in names become underscores, and ``lambda`` becomes ``lambda_``.
 
 from penreg.r.draws import rbinom, rnorm, runif, sample
 from penreg.r.generics import coef, coefficients, fitted, plot, predict, resid, residuals, summary
+from penreg.r.matrix import model_matrix
 from penreg.r.state import options, set_seed
 from penreg.r.vectors import complement, na_omit, rep, scale, seq
 
 __all__ = ["coef", "coefficients", "fitted", "plot", "predict", "resid", "residuals", "summary"]
 __all__ += ["options", "rbinom", "rnorm", "runif", "sample", "set_seed"]
-__all__ += ["complement", "na_omit", "rep", "scale", "seq"]
+__all__ += ["complement", "model_matrix", "na_omit", "rep", "scale", "seq"]
