@@ -4,12 +4,16 @@ Each solver takes a `Problem` that `_standardised` made, and a grid. It returns 
 `Problem` describes them. All keep their default tolerances.
 """
 
-import os
-from concurrent.futures import ThreadPoolExecutor
+import signal
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
+from multiprocessing import get_context
 
 import numpy as np
 from scipy import sparse
+
+_JOBS = []
 
 
 def path(solver, problem, lambdas):
@@ -39,11 +43,13 @@ def validated(solver, problem, lambdas, folds):
         coefs = solver(replace(standard, x=x, y=standard.y[train], weights=weights), grid)
         return problem.w[test] @ standard.losses(coefs, test)
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        whole = pool.submit(solver, standard, grid)
-        total = sum(pool.map(loss, splits))
-        whole.result()
-    return 2 * total * problem.y_scale**2
+    def whole():
+        solver(standard, grid)
+        return 0
+
+    jobs = [whole, *(partial(loss, split) for split in splits)]
+    results = _on_every_core(jobs) if problem.nbytes > 500_000 else [job() for job in jobs]
+    return 2 * sum(results) * problem.y_scale**2
 
 
 def scikit_learn(problem, lambdas):
@@ -103,6 +109,19 @@ def adelie(problem, lambdas):
         progress_bar=False,
     )
     return np.column_stack([state.intercepts, state.betas.toarray()])[..., None]
+
+
+def _on_every_core(jobs):
+    """Run in forked processes, since several peers hold the GIL. The jobs are not pickled."""
+    _JOBS[:] = jobs
+    # The workers take over the time limit, so that none outlives a peer that is stopped.
+    alarm = (signal.ITIMER_REAL, signal.getitimer(signal.ITIMER_REAL)[0])
+    with ProcessPoolExecutor(None, get_context("fork"), signal.setitimer, alarm) as pool:
+        return list(pool.map(_run_job, range(len(jobs))))
+
+
+def _run_job(number):
+    return _JOBS[number]()
 
 
 def _standardised(problem):
