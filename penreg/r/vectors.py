@@ -69,7 +69,12 @@ def complement(positions: ArrayLike, n: int) -> Ints:
 
 @r_function
 def rep(
-    x: ArrayLike, times: ArrayLike = 1, length_out: float | None = None, each: float = 1
+    x: ArrayLike,
+    times: ArrayLike = 1,
+    length_out: float | None = None,
+    each: float = 1,
+    *,
+    length: float | None = None,
 ) -> NDArray[Any]:
     """R's ``rep``.
 
@@ -82,6 +87,8 @@ def rep(
         Repeat the whole up to this length, whatever `times` says.
     each : number
         How often each value is repeated first.
+    length : number, optional
+        R's usual abbreviation of `length_out`.
 
     Examples
     --------
@@ -90,8 +97,8 @@ def rep(
     array([1, 2, 3, 1, 2, 3, 1])
     """
     values = np.repeat(np.ravel(x, order="F"), _length("each", each))
-    if length_out is not None:
-        return np.resize(values, _length("length_out", length_out))
+    if (size := _either(length_out, length)) is not None:
+        return np.resize(values, _length("length_out", size))
     counts = [_length("times", value) for value in np.ravel(times).tolist()]
     if len(counts) not in (1, len(values)):
         raise PenregError(f"times has {len(counts):,} values; it needs 1 or {len(values):,}.")
@@ -130,9 +137,7 @@ def seq(
     for name, value in (("from_", from_), ("to", to), ("by", by)):
         if value is not None:
             number(name, value)
-    if length is not None and length_out is not None:
-        raise PenregError("length is short for length_out: give only one of them.")
-    if (size := length_out if length is None else length) is not None:
+    if (size := _either(length_out, length)) is not None:
         return _counted(from_, to, by, math.ceil(number("length_out", size, 0, _LONGEST)))
     if to is None and by is None:
         from_, to = 1, from_
@@ -183,6 +188,12 @@ def scale(x: Any, center: bool | ArrayLike = True, scale: bool | ArrayLike = Tru
     result = RFrame(frame) if x.ndim == 2 else RSeries(frame.iloc[:, 0]).rename(x.name)
     result.attrs = used
     return result
+
+
+def _either(length_out: float | None, length: float | None) -> float | None:
+    if length is not None and length_out is not None:
+        raise PenregError("length is short for length_out: give only one of them.")
+    return length_out if length is None else length
 
 
 def _length(name: str, value: object) -> int:
