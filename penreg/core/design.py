@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from penreg.core.arrays import Ints
+from penreg.core.arrays import Floats, Ints
+from penreg.core.errors import DataError
 from penreg.core.rows import Rows
 from penreg.core.spec import DesignSpec
 
@@ -39,6 +41,7 @@ class Design:
     kept : The position of each row in the caller's data.
     index : The caller's index, for all the rows given.
     notes : Sentences for the summary, on rows dropped and on suspicious columns.
+    digest : The `column_digest` of ``rows.x`` where that is the caller's memory; otherwise None.
     """
 
     rows: Rows
@@ -47,7 +50,30 @@ class Design:
     index: pd.Index
     tally: Tally
     notes: tuple[str, ...] = ()
+    digest: Floats | None = None
 
     def verified(self) -> Rows:
         """The rows, for use after the fit; an error if the caller has since edited their array."""
+        if self.digest is not None and not _matches(self.rows.x, self.digest):
+            raise DataError(
+                "exog has been edited since the fit, which kept no copy of it. "
+                "Fit again, or pass exog.copy() if you mean to change the array afterwards."
+            )
         return self.rows
+
+
+def column_digest(x: Floats) -> Floats:
+    """A weighted sum of each column, in one pass. It is finite only if the column is."""
+    # Multiples of the golden ratio give each row its own weight, so moved rows show too.
+    steps = np.arange(len(x)) * 0.6180339887498949
+    with np.errstate(all="ignore"):
+        return (1.0 + steps - np.floor(steps)) @ x
+
+
+def _matches(x: Floats, digest: Floats) -> bool:
+    # BLAS adds in another order on another number of threads, so rounding is forgiven.
+    now = column_digest(x)
+    return all(
+        np.isfinite(now[j]) and abs(now[j] - digest[j]) <= 1e-13 * np.abs(x[:, j]).sum()
+        for j in np.flatnonzero((now != digest) & np.isfinite(digest))
+    )

@@ -1,0 +1,305 @@
+"""A formula and a table, made into a Design."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from penreg.core.arrays import Floats, Ints
+from penreg.core.design import Design, Tally
+from penreg.core.errors import DataError, FormulaError
+from penreg.core.rows import Rows
+from penreg.core.spec import DesignSpec
+from penreg.formula import coding, matrix, selection, suspects
+from penreg.formula.evaluate import Evaluator
+from penreg.formula.frame import Frame, encode
+from penreg.formula.parser import parse_expression, parse_formula
+from penreg.formula.syntax import Node, name_node
+from penreg.formula.table import Table, aligned, read_column
+from penreg.formula.terms import Expansion, expand
+from penreg.formula.values import Value, any_in_row
+
+
+class Kept(NamedTuple):
+    """A formula's variables on the rows that take part.
+
+    Attributes
+    ----------
+    values : The variables that the terms use, by label.
+    offsets : The expressions that `offset` was read from.
+    """
+
+    expansion: Expansion
+    evaluator: Evaluator
+    values: dict[str, Value]
+    response: Value | None
+    weights: Floats | None
+    offset: Floats | None
+    offsets: tuple[Node, ...]
+    positions: Ints
+    tally: Tally
+
+
+@dataclass(frozen=True, eq=False)
+class FormulaInput:
+    """A formula with its data, as the caller gave them.
+
+    `weights`, `offset` and `subset` may each be text: a column's name or an R expression.
+    """
+
+    formula: str
+    data: Any
+    weights: Any = None
+    offset: Any = None
+    subset: Any = None
+    env: Mapping[str, Any] | None = None
+
+    def design(
+        self,
+        *,
+        response: str = "numeric",
+        reserved: Collection[str] = (),
+        sparse: bool = False,
+        keep_weightless: bool = False,
+        keep_unused: bool = False,
+    ) -> Design:
+        """Learn from the data and build the matrix.
+
+        Parameters
+        ----------
+        response : ``"numeric"``, ``"classes"`` or ``"none"``, for which y is all zeros.
+        reserved : Columns that ``.`` leaves out, beside those of the weights and the offset.
+        sparse : Whether the caller can take a sparse matrix.
+        keep_weightless : Whether to keep rows of weight zero.
+        keep_unused : Whether factors keep levels that no kept row has.
+        """
+        kept = self.evaluate(reserved=reserved, keep_weightless=keep_weightless)
+        selection.check_some_left(kept.tally)
+        spec = self.learn(kept, sparse=sparse, keep_unused=keep_unused)
+        return assemble(spec, kept, response)
+
+    def expansion(self, reserved: Collection[str] = ()) -> Expansion:
+        """The formula's terms, with ``.`` spelt out. No column is read."""
+        return self._expand(Table(self.data), reserved)
+
+    def evaluate(
+        self,
+        spec: DesignSpec | None = None,
+        *,
+        reserved: Collection[str] = (),
+        keep_weightless: bool = False,
+    ) -> Kept:
+        """Work out the variables and choose the rows, with the state of `spec` if one is given."""
+        table = Table(self.data)
+        expansion = self._expand(table, reserved)
+        frame = Frame(Evaluator(table, self.env, spec))
+        used = dict.fromkeys(label for term in expansion.terms for label in term)
+        left = [expansion.response.text] if expansion.response else []
+        offsets = [expansion.nodes[label] for label in expansion.offsets]
+        if isinstance(self.offset, str):
+            offsets.append(_expression(self.offset, table))
+        needed = dict.fromkeys([*left, *used, *(node.text for node in offsets)])
+        for label, node in (expansion.nodes | {node.text: node for node in offsets}).items():
+            if label in needed or node.value not in table:
+                frame.add(node)
+            else:
+                # R drops rows that lack a subtracted column. Its type does not matter here.
+                lacking = pd.isna(np.asarray(table.raw(node.value), dtype=object))
+                frame.mark(node.value, any_in_row(lacking))
+        weights = self._numbers(self.weights, "weights", frame)
+        given = (
+            None if isinstance(self.offset, str) else self._numbers(self.offset, "offset", frame)
+        )
+        positions, tally = selection.select_rows(
+            table.index, self._chosen(table), frame.missing, weights, keep_weightless
+        )
+        frame.check(positions, needed)
+        parts = [selection.row_numbers(frame.values[n.text], n.text, True) for n in offsets]
+        if given is not None:
+            selection.check_finite("offset", given, positions, table.index)
+            parts.append(given)
+        return Kept(
+            expansion,
+            frame.evaluator,
+            frame.rows(used, positions),
+            frame.rows(left, positions)[left[0]] if left else None,
+            None if weights is None else weights[positions],
+            selection.add_offsets([part[positions] for part in parts]),
+            tuple(offsets),
+            positions,
+            tally,
+        )
+
+    def learn(self, kept: Kept, *, sparse: bool = False, keep_unused: bool = False) -> DesignSpec:
+        """Settle the levels, the coding and the names."""
+        expansion, evaluator, n = kept.expansion, kept.evaluator, len(kept.positions)
+        variables = {}
+        for label, value in kept.values.items():
+            node, dotted = expansion.nodes[label], label in expansion.dotted
+            if value.kind == "text" and node.name is not None:
+                suspects.check_text(label, evaluator.columns[node.name], dotted)
+            if dotted:
+                suspects.check_row_numbers(label, node.value)
+            variables[label] = coding.describe(node, value, keep_unused)
+            if value.coded:
+                suspects.check_levels(label, variables[label].levels)
+        terms = coding.lay_out(expansion.terms, variables, expansion.intercept)
+        sparse = sparse and matrix.should_be_sparse(terms, variables, n)
+        matrix.check_size(terms, variables, n, sparse)
+        return DesignSpec(
+            expansion.formula,
+            expansion.response.text if expansion.response else "",
+            coding.column_names(terms, variables),
+            expansion.intercept,
+            terms,
+            variables=tuple(variables.values()),
+            columns=evaluator.described_columns(),
+            learned=evaluator.learned(),
+            offsets=tuple(node.source for node in kept.offsets),
+            needs_offset=not (self.offset is None or isinstance(self.offset, str)),
+            sparse=sparse,
+            function_names=tuple(evaluator.functions),
+            functions=evaluator.functions,
+        )
+
+    def per_row(self, value: Any, name: str, design: Design) -> Any:
+        """A column's name, a Series or an array with an entry a row, cut down to the kept rows."""
+        table = Table(self.data)
+        if isinstance(value, str):
+            if value not in table:
+                raise DataError(f"{name}: {suspects.unknown_column(value, table, {})}")
+            value = table.raw(value)
+        return selection.kept_entries(value, name, table.index, table.labelled, design.kept)
+
+    def _expand(self, table: Table, reserved: Collection[str]) -> Expansion:
+        taken = {*reserved, *(v for v in (self.weights, self.offset) if isinstance(v, str))}
+
+        def columns() -> list[str]:
+            names = [name for name in table.names if name not in taken]
+            if "" in names:
+                raise DataError("A column has no name, and . reaches it. Name it or drop it.")
+            return names
+
+        return expand(parse_formula(self.formula), columns)
+
+    def _numbers(self, given: Any, name: str, frame: Frame) -> Floats | None:
+        """Weights or an offset on all rows. Those that are missing are marked in `frame`."""
+        table = frame.evaluator.table
+        if given is None:
+            return None
+        if isinstance(given, str):
+            # New rows need no weights, so what these read stays out of the spec.
+            own, node = Frame(Evaluator(table, self.env)), _expression(given, table)
+            value = own.add(node)
+            for column, rows in own.missing.items():
+                frame.mark(column, rows)
+            value = value._replace(data=_mark_faults(value, own))
+        else:
+            value = read_column(aligned(given, name, table.index, table.labelled), name)
+            frame.mark(name, value.missing())
+        return selection.row_numbers(value, name, matrix=name == "offset")
+
+    def _chosen(self, table: Table) -> Ints:
+        if not isinstance(self.subset, str):
+            return selection.subset_positions(self.subset, table.index, table.labelled)
+        value = Evaluator(table, self.env).variable(_expression(self.subset, table))
+        if value.kind != "logical" or value.data.ndim > 1:
+            raise FormulaError(f"subset must be a condition such as 'x > 0', not {self.subset!r}.")
+        return np.flatnonzero(value.data == 1)
+
+
+def assemble(spec: DesignSpec, kept: Kept, response: str) -> Design:
+    """Apply a finished spec to evaluated rows. Classes are learned if the spec has none."""
+    n = len(kept.positions)
+    if response == "none":
+        y = np.zeros(n)
+    elif kept.response is None:
+        raise FormulaError(f"The formula {spec.formula} needs a response to the left of the ~.")
+    else:
+        y, classes = selection.code_response(spec.response, kept.response, response, spec.classes)
+        spec = replace(spec, classes=classes) if classes else spec
+    x = matrix.build(spec, encode(spec.variables, kept.values), n)
+    rows, index = Rows(x, y, kept.weights, kept.offset), kept.evaluator.table.index
+    return Design(rows, spec, kept.positions, index, kept.tally, selection.row_notes(kept.tally))
+
+
+def _expression(text: str, table: Table) -> Node:
+    return name_node(text) if text in table else parse_expression(text)
+
+
+def _mark_faults(value: Value, frame: Frame) -> Any:
+    """The numbers with infinity where arithmetic failed, so that kept rows are refused."""
+    data = value.data
+    for _, fault in frame.faults:
+        data = np.where(fault, np.inf, data.T).T
+    return data
+
+
+def formula_terms(
+    formula: str, data: Any = None, *, base: str | None = None, reserved: Collection[str] = ()
+) -> Expansion:
+    """A formula's terms, without building a matrix. R's ``terms()`` and ``update()``.
+
+    Parameters
+    ----------
+    data : Gives the columns that ``.`` stands for.
+    base : A formula whose sides ``.`` stands for instead. It lends its response if there is none.
+    reserved : Columns that ``.`` leaves out.
+
+    Examples
+    --------
+    >>> formula_terms("~ .^2 + c", base="y ~ a + b").labels
+    ('a', 'b', 'c', 'a:b')
+    """
+    if base is None:
+        return FormulaInput(formula, {} if data is None else data).expansion(reserved)
+    old = formula_terms(base, data, reserved=reserved)
+    new = parse_formula(formula)
+    if new.response is None or new.response.text == ".":
+        new = new._replace(response=old.response)
+    return expand(new, parse_formula(old.written_out()).right)
+
+
+def model_matrix(
+    formula: str,
+    data: Any,
+    *,
+    subset: Any = None,
+    env: Mapping[str, Any] | None = None,
+    keep_unused: bool = False,
+) -> pd.DataFrame:
+    """The matrix that a fit would use. R's ``model.matrix``.
+
+    Parameters
+    ----------
+    formula : str
+        An R formula, with or without a response.
+    data : DataFrame, pyarrow Table or dict of arrays
+    subset : mask, positions or str, optional
+        The rows to use. Text is an R expression such as ``"age > 30"``.
+    env : dict, optional
+        Outside values and functions that the formula may name.
+    keep_unused : bool
+        Keep the factor levels that no row has, as ``model.matrix`` does and ``lm`` does not.
+
+    Returns
+    -------
+    DataFrame
+        R's columns under R's names, for the rows without missing values.
+
+    Examples
+    --------
+    >>> model_matrix("~ x * g", {"x": [1, 2, 3], "g": ["a", "b", "b"]})
+       (Intercept)    x   gb  x:gb
+    0          1.0  1.0  0.0   0.0
+    1          1.0  2.0  1.0   2.0
+    2          1.0  3.0  1.0   3.0
+    """
+    source = FormulaInput(formula, data, subset=subset, env=env)
+    design = source.design(response="none", keep_unused=keep_unused)
+    x, names = design.rows.x, list(design.spec.names)
+    if design.spec.intercept:
+        x, names = np.column_stack([np.ones(len(x)), x]), ["(Intercept)", *names]
+    return pd.DataFrame(x, index=design.index[design.kept], columns=names, copy=False)
