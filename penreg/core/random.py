@@ -219,7 +219,10 @@ class RandomStream:
 
 
 def _from_pool(slots: Ints, n: int) -> Ints:
-    """What is drawn from these slots of the pool 0 to n - 1, if its last item fills each gap."""
+    """What is drawn from these slots of the pool 0 to n - 1, if its last item fills each gap.
+
+    `slots` may be overwritten.
+    """
     size = len(slots)
     if n <= _FEW:
         pool, drawn = list(range(n)), []
@@ -229,19 +232,17 @@ def _from_pool(slots: Ints, n: int) -> Ints:
             pool[slot] = pool[n]
         return np.array(drawn, np.intp)
     keys = np.sort(slots.astype(np.int64) << 32 | np.arange(size))
-    by_slot, steps = keys >> 32, keys & (2**32 - 1)
-    again = np.flatnonzero(by_slot[1:] == by_slot[:-1])
+    by_slot, steps = (keys >> 32).astype(np.int32), keys.astype(np.int32)
+    repeats = np.append(by_slot[1:] == by_slot[:-1], False)[:size]
+    again, last = np.flatnonzero(repeats), np.flatnonzero(~repeats & (by_slot >= n - size))
     # Step i moves the item in slot n - 1 - i. If an earlier step filled that slot, it is the item
     # which that step moved: follow those links to their ends.
-    source = np.arange(size)
-    last = by_slot >= n - size
-    last[again] = False
-    source[n - 1 - by_slot[last]] = steps[last]
-    while not np.array_equal(further := source[source], source):
+    source = np.arange(size, dtype=np.int32)
+    source.put(n - 1 - by_slot.take(last), steps.take(last))
+    while not np.array_equal(further := source.take(source), source):
         source = further
-    items = slots.copy()
-    items[steps[again + 1]] = n - 1 - source[steps[again]]
-    return items
+    slots.put(steps.take(again + 1), n - 1 - source.take(steps.take(again)))
+    return slots
 
 
 def _falling_order(shares: Floats) -> Ints:
