@@ -1,0 +1,138 @@
+"""The model classes, in statsmodels' form."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from penreg.core.errors import PenregError
+from penreg.formula import ArrayInput
+from penreg.models.keywords import named_keywords
+from penreg.models.model import Model
+from penreg.models.penalized.fitting import fit
+from penreg.models.penalized.options import Options
+from penreg.models.penalized.problem import Problem
+from penreg.models.penalized.results import PenalizedResults
+from penreg.models.training import prepare
+from penreg.tuning.split import Split
+
+
+class PenalizedModel(Model[PenalizedResults]):
+    """What the three models share. They differ only in their mix."""
+
+    mix: ClassVar[float]
+
+    @named_keywords
+    def __init__(
+        self,
+        endog: Any,
+        exog: Any,
+        *,
+        lam: Any = None,
+        family: str = "gaussian",
+        measure: str | None = None,
+        standardize: bool = True,
+        penalty_factor: Any = None,
+        lower: Any = None,
+        upper: Any = None,
+        n_lambda: int = 100,
+        lambda_min_ratio: float | None = None,
+        relax: bool | Sequence[float] = False,
+        weights: Any = None,
+        offset: Any = None,
+        subset: Any = None,
+        intercept: bool = True,
+    ) -> None:
+        self._take(locals(), self.mix)
+
+    def _take(self, given: Mapping[str, Any], l1_ratio: Any) -> None:
+        self.options = Options.of(given, l1_ratio)
+        names = "endog", "exog", "weights", "offset", "subset", "intercept"
+        super().__init__(ArrayInput(*(given[name] for name in names)))
+
+    def _fit(self, cv: Any, seed: int) -> PenalizedResults:
+        options, family = self.options, self.options.family
+        # A column of fold labels is no predictor, even when one lambda leaves it unused.
+        folds = None if options.single and (not isinstance(cv, str) or cv == "loo") else cv
+        training, split = prepare(self.source, folds, seed, response=family.response, sparse=True)
+        if options.single:
+            training, split = replace(training, folds=None), Split(split.rows, None, split.parts)
+        if not training.spec.names:
+            raise PenregError("The model has no predictors, so there is nothing to penalise.")
+        problems = [Problem(family, p, options.gammas) for p in options.penalties(training.spec)]
+        return fit(training, split, problems, options.grid, options.measure)
+
+
+class Lasso(PenalizedModel):
+    """The lasso, from arrays or through `from_formula`. In R, ``cv.glmnet(exog, endog)``.
+
+    Parameters
+    ----------
+    endog : array or Series
+        The response.
+    exog : array, DataFrame or scipy sparse matrix
+        The predictors, without a constant column. The fit keeps no copy of them.
+    intercept : bool
+        Whether to add an intercept, which is never penalised.
+    **options
+        The other keywords are those of `penreg.lasso`.
+
+    Examples
+    --------
+    >>> from penreg import Lasso, datasets
+    >>> sat = datasets.load("SAT")
+    >>> Lasso(sat["sat"], sat[["expend", "ratio", "frac"]]).fit(cv=5).params.round(2)
+    """
+
+    mix = 1.0
+
+
+class Ridge(PenalizedModel):
+    """Ridge regression, with the arguments of `Lasso`. In R, ``cv.glmnet(exog, endog, alpha=0)``.
+
+    Examples
+    --------
+    >>> from penreg import Ridge, datasets
+    >>> Ridge.from_formula("sat ~ expend + frac", datasets.load("SAT"), lam=10).fit()
+    """
+
+    mix = 0.0
+
+
+class ElasticNet(PenalizedModel):
+    """The elastic net, with the arguments of `Lasso`. In R, ``cv.glmnet(exog, endog, alpha=0.5)``.
+
+    Parameters
+    ----------
+    l1_ratio : float or list of floats
+        As for `penreg.elastic_net`.
+
+    Examples
+    --------
+    >>> from penreg import ElasticNet, datasets
+    >>> sat = datasets.load("SAT")
+    >>> ElasticNet(sat["sat"], sat[["expend", "ratio", "frac"]], l1_ratio=0.8).fit()
+    """
+
+    @named_keywords
+    def __init__(
+        self,
+        endog: Any,
+        exog: Any,
+        *,
+        l1_ratio: float | Sequence[float] = 0.5,
+        lam: Any = None,
+        family: str = "gaussian",
+        measure: str | None = None,
+        standardize: bool = True,
+        penalty_factor: Any = None,
+        lower: Any = None,
+        upper: Any = None,
+        n_lambda: int = 100,
+        lambda_min_ratio: float | None = None,
+        relax: bool | Sequence[float] = False,
+        weights: Any = None,
+        offset: Any = None,
+        subset: Any = None,
+        intercept: bool = True,
+    ) -> None:
+        self._take(locals(), l1_ratio)
