@@ -3,8 +3,11 @@
 Dots in names become underscores, and ``lambda`` becomes ``lambda_``.
 """
 
+from penreg.r import glmnet_plot, glmnet_predict  # noqa: F401  (they register methods)
 from penreg.r.draws import rbinom, rnorm, runif, sample
 from penreg.r.generics import coef, coefficients, fitted, plot, predict, resid, residuals, summary
+from penreg.r.glmnet_cv import cv_glmnet
+from penreg.r.glmnet_fit import glmnet
 from penreg.r.matrix import model_matrix
 from penreg.r.state import options, set_seed
 from penreg.r.vectors import complement, na_omit, rep, scale, seq
@@ -12,3 +15,4 @@ from penreg.r.vectors import complement, na_omit, rep, scale, seq
 __all__ = ["coef", "coefficients", "fitted", "plot", "predict", "resid", "residuals", "summary"]
 __all__ += ["options", "rbinom", "rnorm", "runif", "sample", "set_seed"]
 __all__ += ["complement", "model_matrix", "na_omit", "rep", "scale", "seq"]
+__all__ += ["cv_glmnet", "glmnet"]

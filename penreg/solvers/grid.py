@@ -32,8 +32,11 @@ class Grid:
             return self.values
         if not largest > 0:
             return np.zeros(1)
-        ratio = self.min_ratio or (1e-2 if n < p else 1e-4)
-        return largest * ratio ** (np.arange(self.count) / max(self.count - 1, 1))
+        return largest * self.ratio(n, p) ** (np.arange(self.count) / max(self.count - 1, 1))
+
+    def ratio(self, n: int, p: int) -> float:
+        """The default grid's last value over its first."""
+        return self.min_ratio or (1e-2 if n < p else 1e-4)
 
     def end(self, family: Family, explained: Floats, sizes: Ints) -> tuple[int, str] | None:
         """From the models so far: how many to keep and why, or None if the path goes on."""

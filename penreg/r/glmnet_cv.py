@@ -1,0 +1,319 @@
+"""R's ``cv.glmnet`` and its result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from penreg.core import checks
+from penreg.core.arrays import Ints
+from penreg.core.errors import PenregError, warn
+from penreg.core.families import MULTINOMIAL
+from penreg.core.moments import Data
+from penreg.core.path import Path
+from penreg.core.validation import Validation
+from penreg.core.work import working
+from penreg.models.penalized import PenalizedResults
+from penreg.r.arguments import r_function
+from penreg.r.containers import RList
+from penreg.r.glmnet_fit import PARAMETERS, Called, Glmnet, keeps_call, passes_on, table_text
+from penreg.r.glmnet_setup import Paths, Setup
+from penreg.r.objects import RFrame, RObject, RSeries
+from penreg.r.state import settings, stream
+from penreg.tuning.folds import Folds
+from penreg.tuning.measures import Measure, measure_for
+from penreg.tuning.relax import GAMMAS, by_gamma, choose
+from penreg.tuning.split import Split
+from penreg.tuning.validate import cross_validate
+
+_DEFAULTS = {name: p.default for name, p in PARAMETERS.items()}
+_CHOICES = ["min", "1se"]
+_MEASURE_NAMES = {
+    "mse": "Mean-Squared Error",
+    "mae": "Mean Absolute Error",
+    "class": "Misclassification Error",
+    "auc": "AUC",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Curve(RObject):
+    """The held-out error at each lambda."""
+
+    lambda_: RSeries
+    cvm: RSeries
+    cvsd: RSeries
+    cvup: RSeries
+    cvlo: RSeries
+    nzero: RSeries
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Relaxed(RObject):
+    """A `Curve` for each gamma, and the choices of lambda and gamma together."""
+
+    statlist: RList
+    gamma: RSeries
+    lambda_min: float
+    lambda_1se: float
+    gamma_min: float
+    gamma_1se: float
+    nzero_min: int
+    nzero_1se: int
+    index: RFrame
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CvGlmnet(Called, Curve):
+    """The result of `cv_glmnet`, with the fields of R's. See `cv_glmnet` for the list."""
+
+    name: str
+    glmnet_fit: Glmnet
+    lambda_min: float
+    lambda_1se: float
+    index: RFrame
+    fit_preval: Any
+    foldid: Ints | None
+    relaxed: Relaxed | None
+    _folds: Folds
+    _measure: Measure
+
+    def _after(self, call: str) -> "CvGlmnet":
+        return replace(self, call=call, glmnet_fit=self.glmnet_fit._after(call.removeprefix("cv.")))
+
+    def exact(self) -> PenalizedResults:
+        """The `penreg` result for the same data, grid and folds: the optimum at each lambda."""
+        gammas = self.relaxed.gamma.tolist() if self.relaxed else ()
+        fit = self.glmnet_fit
+        return fit._setup.exact(fit._path.tuning, self._folds, self._measure.name, gammas)
+
+    def _text(self) -> str:
+        at, curves, columns = self.index.Lambda.to_numpy(), [self, self], []
+        if self.relaxed:
+            at, which = self.relaxed.index.to_numpy().T
+            curves = [list(self.relaxed.statlist.values())[k] for k in which]
+            columns = [("Gamma", self.relaxed.gamma[which]), ("Index", which + 1)]
+        columns += [("Lambda", self.lambda_[at]), ("Index", at + 1)]
+        for head, field in ("Measure", "cvm"), ("SE", "cvsd"), ("Nonzero", "nzero"):
+            columns.append((head, [curve[field][k] for curve, k in zip(curves, at, strict=True)]))
+        table = table_text(columns, self.index.index, settings().brief)
+        return f"\nCall:  {self.call} \n\nMeasure: {self.name} \n\n{table}"
+
+
+@r_function
+@keeps_call
+@passes_on(PARAMETERS)
+def cv_glmnet(
+    x: Any,
+    y: Any,
+    weights: Any = None,
+    offset: Any = None,
+    lambda_: Any = None,
+    type_measure: str = "default",
+    nfolds: int = 10,
+    foldid: Any = None,
+    alignment: str = "lambda",
+    grouped: bool = True,
+    keep: bool = False,
+    parallel: bool = False,
+    gamma: Sequence[float] = GAMMAS,
+    relax: bool = False,
+    trace_it: int = 0,
+    control: Mapping[str, Any] | None = None,
+    **more: Any,
+) -> CvGlmnet:
+    """R's ``cv.glmnet``: a `glmnet` path and its cross-validation, with R's folds and digits.
+
+    Parameters
+    ----------
+    x, y, weights, offset, lambda_, relax, trace_it, control
+        As for `glmnet`.
+    type_measure : {"default", "mse", "mae", "deviance", "class", "auc"}
+    nfolds : int
+        At least 3. The folds are drawn from the stream that `set_seed` starts.
+    foldid : array_like, optional
+        Each row's fold, under any labels. Nothing is then drawn.
+    alignment : {"lambda", "fraction"}
+        Each fold has its own default grid. Its models are matched to the reported ones by
+        interpolating in lambda, or by position.
+    grouped : bool
+        Whether the standard error is between folds or between rows.
+    keep : bool
+        Whether to keep the held-out linear predictors and the folds.
+    parallel : bool
+        Folds run on every core whatever this says.
+    gamma : array_like
+        With `relax`, the shares of the penalised fit to try.
+    **more
+        Any other argument of `glmnet`, such as `family` and `alpha`.
+
+    Returns
+    -------
+    CvGlmnet
+        With ``lambda_``, ``cvm``, ``cvsd``, ``cvup``, ``cvlo``, ``nzero``, ``name``,
+        ``glmnet_fit``, ``lambda_min``, ``lambda_1se``, ``index`` (their positions, from 0) and
+        ``call``; where asked for, ``fit_preval``, ``foldid`` and ``relaxed``. `coef`, `predict`
+        and `plot` take it.
+
+    Examples
+    --------
+    >>> from penreg import datasets
+    >>> from penreg.r import cv_glmnet, set_seed
+    >>> sat = datasets.load("SAT")
+    >>> set_seed(1)
+    >>> cv_glmnet(sat[["expend", "ratio", "frac"]], sat.sat)
+    """
+    shared = {name: value for name, value in locals().items() if name in _DEFAULTS}
+    checks.flag("parallel", parallel)
+    grouped, keep = checks.flag("grouped", grouped), checks.flag("keep", keep)
+    setup = Setup.of(_DEFAULTS | shared | more)
+    if setup.grid.values is not None and len(setup.grid.values) < 2:
+        raise PenregError("cv_glmnet needs more than one value of lambda_ to choose from.")
+    by_position = _by_position(alignment, setup)
+    tried = sorted({checks.number("gamma", value, 0, 1) for value in np.ravel(gamma).tolist()})
+    if not tried:
+        raise PenregError("gamma has no values.")
+    gammas = sorted({*tried, 1.0}) if setup.relax else [1.0]
+    measure = measure_for(setup.family, None if type_measure == "default" else type_measure)
+    folds = _folds(setup, nfolds, foldid)
+    measure, grouped = _within_reach(setup, folds, measure, grouped)
+    with working():
+        fit, validation = _validate(setup, folds, measure, gammas, by_position, grouped, keep)
+    if validation.unsolved:
+        warn(
+            "The path of a fold ended early, at maxit or pmax; its last model stands in after that."
+        )
+    name = _MEASURE_NAMES.get(measure.name, measure.label.title())
+    if (type_measure, measure.name) == ("deviance", "mse"):
+        name = "Mean-squared Error"
+    validations = dict(zip(gammas, by_gamma(validation, len(gammas)), strict=True))
+    return _result(fit, validations, tried, name, folds, measure)
+
+
+def _by_position(alignment: str, setup: Setup) -> bool:
+    if checks.one_of("alignment", alignment, ("lambda", "fraction")) == "lambda":
+        return False
+    if setup.grid.values is not None:
+        warn('alignment="fraction" is ignored, since every fold uses the lambdas that were given.')
+    return setup.grid.values is None
+
+
+def _folds(setup: Setup, nfolds: int, foldid: Any) -> Folds:
+    design, n = setup.design, len(setup.rows.y)
+    if foldid is None:
+        folds = Folds.drawn(n, checks.count("nfolds", nfolds, 3), stream())
+    else:
+        folds = Folds.from_labels(setup.source.per_row(foldid, "foldid", design))
+    if len(folds) < 3:
+        raise PenregError(f"cv_glmnet needs at least 3 folds, not {len(folds)}.")
+    weighted = [
+        name for name, at in zip(folds.names, folds.tests, strict=True) if setup.rows.w[at].any()
+    ]
+    if len(weighted) < 2:
+        raise PenregError(
+            f"Fold {weighted[0]} holds all the weight, which leaves none to train on."
+        )
+    trains = ((name, folds.train(k, n)) for k, name in enumerate(folds.names.tolist()))
+    setup.family.check_folds(design, trains)
+    return folds
+
+
+def _within_reach(
+    setup: Setup, folds: Folds, measure: Measure, grouped: bool
+) -> tuple[Measure, bool]:
+    """What R does instead when the folds are too small for what was asked."""
+    size = len(setup.rows.y) / len(folds)
+    if measure.name == "auc" and size < 10:
+        warn('type_measure="auc" needs 10 rows a fold, so the deviance is used. Try fewer folds.')
+        measure = measure_for(setup.family, None)
+    if grouped and size < 3:
+        warn("grouped=False is used, since there are fewer than 3 rows a fold.")
+    return measure, grouped and size >= 3
+
+
+def _validate(
+    setup: Setup,
+    folds: Folds,
+    measure: Measure,
+    gammas: list[float],
+    by_position: bool,
+    grouped: bool,
+    keep: bool,
+) -> tuple[Glmnet, Validation]:
+    """The reported fit, and the validation of its lambdas for one gamma after another."""
+    from penreg.solvers.cyclic import by_column, wants_moments
+
+    if wants_moments(setup.rows, setup.family, setup.rule):
+        split = Split(setup.rows, folds).by_moments()
+    else:
+        split = Split(by_column(setup.rows), folds)
+    whole = setup.fit(split.whole)
+    reported = whole.penalized.tuning
+
+    def aligned(path: Path) -> Path:
+        if by_position:
+            held = path.select(np.arange(len(reported)).clip(max=len(path) - 1))
+            return replace(held, tuning=reported)
+        return path.interpolated(reported)
+
+    def fit(data: Data) -> Path:
+        paths = setup.solve(data)
+        relaxed = aligned(paths.refits) if setup.relax else None
+        return Paths(aligned(paths.penalized), relaxed).blended(*gammas)
+
+    seconds = setup.seconds(split.whole)
+    validation = cross_validate(split, fit, measure, seconds=seconds, grouped=grouped, keep=keep)
+    return Glmnet("", setup, whole), validation
+
+
+def _result(
+    fit: Glmnet,
+    validations: dict[float, Validation],
+    tried: list[float],
+    name: str,
+    folds: Folds,
+    measure: Measure,
+) -> CvGlmnet:
+    path, setup = fit._path, fit._setup
+    nzero = path.nonzero
+    if setup.family == MULTINOMIAL:
+        nzero = np.ceil(np.median(np.count_nonzero(path.coefs, axis=0), axis=1)).astype(np.intp)
+
+    def curve(gamma: float) -> dict[str, RSeries]:
+        mean, se = validations[gamma].mean, validations[gamma].se
+        columns = path.tuning, mean, se, mean + se, mean - se, nzero
+        return {f.name: RSeries(v, copy=True) for f, v in zip(fields(Curve), columns, strict=True)}
+
+    relaxed, preval, foldid = None, None, None
+    if setup.relax:
+        which, at = np.array(list(choose([validations[gamma] for gamma in tried]).values())).T
+        relaxed = Relaxed(
+            RList({f"g:{gamma:g}": Curve(**curve(gamma)) for gamma in tried}),
+            RSeries(tried),
+            *path.tuning[at].tolist(),
+            *np.array(tried)[which].tolist(),
+            *nzero[at].tolist(),
+            index=RFrame({"Lambda": at, "Gamma": which}, _CHOICES),
+        )
+    links = {f"g:{g:g}": v.held_out for g, v in validations.items() if v.held_out is not None}
+    if links:
+        # As in R, lambda is the last axis.
+        preval = RList({label: np.moveaxis(link, 1, -1) for label, link in links.items()})
+        preval = preval if setup.relax else preval["g:1"]
+        foldid = folds.names[folds.codes(len(setup.rows.y))]
+    best, one_se = validations[1].best, validations[1].one_se
+    return CvGlmnet(
+        **curve(1),
+        call="",
+        name=name,
+        glmnet_fit=fit,
+        lambda_min=float(path.tuning[best]),
+        lambda_1se=float(path.tuning[one_se]),
+        index=RFrame({"Lambda": [best, one_se]}, _CHOICES),
+        fit_preval=preval,
+        foldid=foldid,
+        relaxed=relaxed,
+        _folds=folds,
+        _measure=measure,
+    )
