@@ -20,8 +20,18 @@ from penreg.models.training import Training
 from penreg.tuning.criteria import Criteria
 
 
+class Saveable:
+    """A result that can be written to a file."""
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the result, without its training rows, to a file that `penreg.load` reads."""
+        from penreg.models.saved import save
+
+        save(self, path)
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Results:
+class Results(Saveable):
     """A path of fitted models, standing at one of them.
 
     Every table that a result returns is a fresh copy: changing it changes nothing here.
@@ -158,12 +168,6 @@ class Results:
     def notes(self) -> list[str]:
         """Sentences on what a user should know about this fit."""
         return [*self.training.notes, *self._remarks()]
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the result, without its training rows, to a file that `penreg.load` reads."""
-        from penreg.models.saved import save
-
-        save(self, path)
 
     def _facts(self) -> list[tuple[str, Any]]:
         """The opening facts of a summary: the model, and what became of the rows."""
