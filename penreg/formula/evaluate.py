@@ -10,8 +10,14 @@ from penreg.core.arrays import Bools
 from penreg.core.errors import DataError, FormulaError, suggestion
 from penreg.core.spec import Column, DesignSpec, Learned
 from penreg.formula import operators
-from penreg.formula.functions import FUNCTIONS, NAMED_CONTRASTS, Function
-from penreg.formula.outside import call_outside, depends_on_other_rows, read_outside
+from penreg.formula.factors import SCHEMES
+from penreg.formula.functions import FUNCTIONS, Function
+from penreg.formula.outside import (
+    call_outside,
+    depends_on_other_rows,
+    is_own_function,
+    read_outside,
+)
 from penreg.formula.suspects import unknown_column
 from penreg.formula.syntax import Node
 from penreg.formula.table import Table
@@ -120,8 +126,6 @@ class Evaluator:
             return _thawed(self.state[key])
         if name in _BUILT_IN:
             return constant(_BUILT_IN[name])
-        if name in NAMED_CONTRASTS:
-            return NAMED_CONTRASTS[name]
         raise unknown_column(name, self.table, self.env)
 
     def new_column(self, trained: Column) -> Value:
@@ -134,7 +138,7 @@ class Evaluator:
 
     def call(self, node: Node) -> Any:
         name = node.value
-        if self.spec is None and callable(self.env.get(name)):
+        if self.spec is None and is_own_function(self.env.get(name)):
             self.functions[name] = self.env[name]
         # A summary such as mean(x) is a constant from then on, and its column is not needed.
         if (key := f"={node.text}") in self.state:
@@ -144,19 +148,23 @@ class Evaluator:
             result = self.outside(node, arguments)
         else:
             function = self.function(name)
-            arguments = [self.argument(child, name) for child in node.children]
+            arguments = self.arguments(node, function)
             result = self.built_in(node, function, arguments)
         if isinstance(result, Value) and not result.per_row and any(map(_per_row, arguments)):
             self.state[key] = _frozen(result)
         return result
 
-    def argument(self, node: Node, function: str) -> Any:
-        # R lets C(g, sum) and C(g, poly) name a contrast by its second half.
-        if function == "C" and node.kind == "name" and f"contr.{node.value}" in NAMED_CONTRASTS:
-            known = self.trained if self.spec else self.table
-            if node.value not in known:
-                return constant(f"contr.{node.value}")
-        return self.value(node)
+    def arguments(self, node: Node, function: Function) -> list[Any]:
+        found: list[Any] = []
+        for tag, child in zip(node.tags, node.children, strict=True):
+            if node.value == "C" and found and child.name in SCHEMES:
+                found.append(SCHEMES[child.name])
+                continue
+            value = self.value(child)
+            if function.labelled and isinstance(value, Value) and value.data.ndim == 1:
+                value = value._replace(names=(tag or child.name or "",))
+            found.append(value)
+        return found
 
     def function(self, name: str) -> Function:
         if self.spec is not None and name in self.spec.function_names:
@@ -178,7 +186,7 @@ class Evaluator:
             result = function.compute(*positional, **named)
         else:
             columns = [value for value in (*positional, *named.values()) if _per_row(value)]
-            if not columns:
+            if not (positional and _per_row(positional[0])):
                 raise Unusable("it needs a column of the data")
             if node.text not in self.state:
                 self.state[node.text] = function.compute(*positional, **named)

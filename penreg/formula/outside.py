@@ -25,6 +25,12 @@ def read_outside(value: Any, name: str, table: Table) -> Value:
     return read_column(value, name)._replace(per_row=False)
 
 
+def is_own_function(value: Any) -> bool:
+    """Whether `value` overrides a built-in. ``env=globals()`` may hold namesakes that must not."""
+    home = getattr(value, "__module__", None) or ""
+    return callable(value) and home.partition(".")[0] not in ("penreg", "patsy")
+
+
 def call_outside(
     function: Callable[..., Any], node: Node, arguments: list[Value], n_rows: int
 ) -> Value:

@@ -72,14 +72,9 @@ def parse_formula(text: str) -> Formula:
             "It comes first, and the data second."
         )
     parser = _Parser(text)
-    response = None if parser.token.text == "~" else parser.expression()
-    if parser.token.kind == "end":
-        raise parser.error("a formula needs a ~, as in 'y ~ x'")
-    parser.expect("~")
-    right = parser.expression()
-    parser.expect("")
-    left = "~" if response is None else f"{response.text} ~ "
-    return Formula(response, right, left + right.text)
+    formula = parser.formula()
+    # R prints 2L in a formula, but 2 in the names of its columns.
+    return formula._replace(text=_Parser(text, "L").formula().text) if parser.integers else formula
 
 
 @lru_cache(maxsize=1024)
@@ -94,13 +89,14 @@ def parse_expression(text: str) -> Node:
 class _Parser:
     """Precedence climbing over a stream of tokens."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, integer_mark: str = "") -> None:
         if len(text) > MAX_LENGTH:
             raise FormulaError(
                 f"The formula has {len(text):,} characters; the limit is {MAX_LENGTH:,}. "
                 "Use . for all the columns."
             )
         self.text, self.depth = text, 0
+        self.integer_mark, self.integers = integer_mark, False
         self.tokens = (
             _Token(str(match.lastgroup), match[0], *match.span())
             for match in _TOKEN.finditer(text)
@@ -119,6 +115,16 @@ class _Parser:
         if self.token.text != text:
             raise self.unexpected()
         self.advance()
+
+    def formula(self) -> Formula:
+        response = None if self.token.text == "~" else self.expression()
+        if self.token.kind == "end":
+            raise self.error("a formula needs a ~, as in 'y ~ x'")
+        self.expect("~")
+        right = self.expression()
+        self.expect("")
+        left = "~" if response is None else f"{response.text} ~ "
+        return Formula(response, right, left + right.text)
 
     def expression(self, floor: int = 0) -> Node:
         """Everything that binds more tightly than `floor`."""
@@ -157,7 +163,7 @@ class _Parser:
             self.expect(")")
             return self.node("group", f"({inner.text})", start, None, [inner])
         if kind == "number":
-            return _number(self.advance().text)
+            return self.number()
         if kind == "name" and (word := _PYTHON.get(text, text)) in KEYWORDS:
             self.advance()
             return Node("constant", word, text, KEYWORDS[word])
@@ -165,6 +171,15 @@ class _Parser:
             string = _unquote(self.advance().text)
             return Node("constant", quote(string), text, string)
         return self.name_or_call()
+
+    def number(self) -> Node:
+        text = self.advance().text
+        digits = text.removesuffix("L")
+        number = float.fromhex(digits) if digits[:2] in ("0x", "0X") else float(digits)
+        if text == digits or not (number.is_integer() and number < 2**31):
+            return Node("constant", format_number(number), text, number)
+        self.integers = True
+        return Node("constant", f"{int(number)}{self.integer_mark}", text, int(number))
 
     def name_or_call(self) -> Node:
         start, prefix, name = self.token.start, "", self.name()
@@ -234,14 +249,6 @@ class _Parser:
             f"Cannot read the formula at character {place + 1:,}: {problem}. {advice}".rstrip()
             + f"\n    {excerpt}\n    {' ' * (place - start)}^"
         )
-
-
-def _number(text: str) -> Node:
-    digits = text.removesuffix("L")
-    number = float.fromhex(digits) if digits[:2] in ("0x", "0X") else float(digits)
-    if text != digits and number.is_integer() and number < 2**31:
-        return Node("constant", f"{int(number)}L", text, int(number))
-    return Node("constant", format_number(number), text, number)
 
 
 def _unquote(text: str) -> str:

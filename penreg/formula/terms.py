@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from penreg.core.errors import FormulaError, warn
 from penreg.formula.parser import Formula
-from penreg.formula.syntax import Node, name_node
+from penreg.formula.syntax import Node, format_number, name_node
 
 MAX_TERMS = 200_000
 #: Crossings that mostly repeat each other could run for long without reaching MAX_TERMS.
@@ -67,8 +67,9 @@ def expand(formula: Formula, dot: Callable[[], Iterable[str]] | Node) -> Expansi
     nodes = expander.nodes
     labels = list(nodes)
     offsets = {i for i, node in enumerate(nodes.values()) if _is_offset(node)}
-    if formula.response is not None:
-        terms.pop(frozenset([0]), None)
+    if formula.response is not None and frozenset([0]) in terms:
+        warn(f"The response {labels[0]} is on the right of the ~ too, and is dropped from there.")
+        del terms[frozenset([0])]
     kept = sorted((term for term in terms if offsets.isdisjoint(term)), key=len)
     return Expansion(
         formula.text,
@@ -97,8 +98,9 @@ def write_formula(
 
 def _unrounded(node: Node) -> str:
     """R's text for an expression, unless that rounds one of its numbers."""
-    numbers = (n for n in node.walk() if type(n.value) is float and math.isfinite(n.value))
-    return node.text if all(float(n.text) == n.value for n in numbers) else node.source
+    numbers = [n for n in node.walk() if type(n.value) in (int, float) and math.isfinite(n.value)]
+    faithful = all(format_number(n.value) == n.text and float(n.text) == n.value for n in numbers)
+    return node.text if faithful else node.source
 
 
 def _is_offset(node: Node) -> bool:
@@ -176,6 +178,12 @@ class _Expander:
             return self.cross(left, right)
         if operator == "%in%":
             return self.cross(left, [frozenset().union(*right)])
+        if operator != "+" and not left:
+            warn(
+                f"Nothing stands to the left of {operator}{node.text} but a constant or a minus, "
+                f"so, as in R, it adds no term. Arithmetic goes inside I(), as in I(1/x)."
+            )
+            return left
         if operator == "*":
             right |= self.cross(left, right)
         elif operator == "/":

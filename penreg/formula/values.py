@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,9 @@ from penreg.core.arrays import Bools, Floats, Ints
 from penreg.core.errors import listing, suggestion
 from penreg.core.spec import Contrast, Label
 from penreg.formula.syntax import format_number
+
+#: What a function learns from the training rows: nested tuples of numbers, text and None.
+State: TypeAlias = tuple[Any, ...]
 
 _PUNCTUATION = "\t\n\v\f\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 _LETTERS = {"æ": "ae", "œ": "oe", "ø": "o\u0338", "đ": "d\u0335", "ł": "l\u0335", "ð": "d\u0336"}
