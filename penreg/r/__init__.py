@@ -4,11 +4,14 @@ Dots in names become underscores, and ``lambda`` becomes ``lambda_``.
 """
 
 from penreg.r import glmnet_plot, glmnet_predict  # noqa: F401  (they register methods)
+from penreg.r.decompositions import prcomp, rankMatrix, svd
 from penreg.r.draws import rbinom, rnorm, runif, sample
 from penreg.r.generics import coef, coefficients, fitted, plot, predict, resid, residuals, summary
 from penreg.r.glmnet_cv import cv_glmnet
 from penreg.r.glmnet_fit import glmnet
 from penreg.r.matrix import model_matrix
+from penreg.r.pls_fit import pcr, plsr
+from penreg.r.pls_methods import MSEP, R2, RMSEP, explvar, selectNcomp, validationplot
 from penreg.r.state import options, set_seed
 from penreg.r.vectors import complement, na_omit, rep, scale, seq
 
@@ -16,3 +19,5 @@ __all__ = ["coef", "coefficients", "fitted", "plot", "predict", "resid", "residu
 __all__ += ["options", "rbinom", "rnorm", "runif", "sample", "set_seed"]
 __all__ += ["complement", "model_matrix", "na_omit", "rep", "scale", "seq"]
 __all__ += ["cv_glmnet", "glmnet"]
+__all__ += ["MSEP", "R2", "RMSEP", "explvar", "pcr", "plsr", "selectNcomp", "validationplot"]
+__all__ += ["prcomp", "rankMatrix", "svd"]
