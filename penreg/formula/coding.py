@@ -50,7 +50,8 @@ def lay_out(
         full = [label for label in factors if not earlier.contains(frozenset(term) - {label})]
         if needs_constant and factors:
             full, needs_constant = list(dict.fromkeys([factors[0], *full])), False
-        earlier.add(term)
+        if len(terms[-1]) > 1:
+            earlier.add(term)
         size = math.prod([width(variables[label], label in full) for label in term])
         result.append(Term(":".join(term), term, start, start + size, tuple(full)))
         start += size

@@ -1,6 +1,6 @@
 """R's model frame: a formula's variables worked out on a table, with their faults marked."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -28,46 +28,42 @@ class Frame:
         self.evaluator, self.index = evaluator, evaluator.table.index
         self.values: dict[str, Value] = {}
         self.missing: dict[str, Bools] = {}
-        self.faults: list[tuple[Node, Bools]] = []
+        self.faults: list[tuple[str, Bools, list[tuple[str, Value]]]] = []
 
-    def add(self, node: Node) -> Value:
-        """Work out one variable."""
-        value = self.values[node.text] = self.evaluator.variable(node)
+    def add(self, node: Node, evaluator: Evaluator | None = None) -> Value:
+        """Work out one variable; with another `evaluator` if new rows will not need it."""
+        evaluator = evaluator or self.evaluator
+        value = self.values[node.text] = evaluator.variable(node)
         if value.data.min(initial=0) >= 0 if value.coded else np.isfinite(value.data).all():
             return value
-        absent, spoiled = value.missing(), self.evaluator.spoiled
+        absent, spoiled = value.missing(), evaluator.spoiled
+        columns = [(n, evaluator.columns[n]) for n in node.names() if n in evaluator.columns]
         fault = np.zeros_like(absent) if value.coded else any_in_row(np.isinf(value.data))
         if spoiled is not None:
             fault, absent = fault | (absent & spoiled), absent & ~spoiled
         if fault.any():
-            self.faults.append((node, fault))
+            self.faults.append((node.text, fault, columns))
         unexplained = absent
-        for name, column in self.columns(node):
+        for name, column in columns:
             lacking = column.missing()
             self.mark(name, absent & lacking)
             unexplained = unexplained & ~lacking
         self.mark(node.text, unexplained)
         return value
 
-    def columns(self, node: Node) -> list[tuple[str, Value]]:
-        """The columns that an expression read."""
-        read = self.evaluator.columns
-        return [(name, read[name]) for name in node.names() if name in read]
-
     def mark(self, name: str, rows: Bools) -> None:
         """Record that `rows` lack a value for `name`."""
         if rows.any():
             self.missing[name] = self.missing.get(name, False) | rows
 
-    def check(self, kept: Ints, labels: Iterable[str]) -> None:
-        """Refuse infinity, and NaN made by arithmetic, in the kept rows of some variables."""
-        wanted = set(labels) if self.faults else set()
-        for node, fault in self.faults:
-            if node.text in wanted and (bad := kept[fault[kept]]).size:
-                for name, column in self.columns(node):
+    def check(self, kept: Ints, ignored: Container[str] = ()) -> None:
+        """Refuse infinity, and NaN made by arithmetic, in the kept rows."""
+        for label, fault, columns in self.faults:
+            if label not in ignored and (bad := kept[fault[kept]]).size:
+                for name, column in columns:
                     check_finite(name, column.data, bad, self.index)
                 raise DataError(
-                    f"{node.text} is NaN or infinite in {len(bad):,} of {len(kept):,} rows, first "
+                    f"{label} is NaN or infinite in {len(bad):,} of {len(kept):,} rows, first "
                     f"in row {row_label(self.index, bad[0])}. Change the term, as log(x + 1) "
                     "does for zeros, or leave those rows out."
                 )

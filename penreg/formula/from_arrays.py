@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from penreg.core.arrays import Bools, Floats, Ints, Matrix, is_sparse, read_only
+from penreg.core.arrays import Bools, Floats, Ints, Matrix, is_sparse
 from penreg.core.checks import flag
 from penreg.core.design import Design, column_digest
 from penreg.core.errors import DataError
@@ -207,7 +207,7 @@ def scan(x: Matrix, names: Sequence[str]) -> Faults:
         entries = np.flatnonzero(~np.isfinite(x.data))
         digest, suspect = None, np.unique(np.searchsorted(x.indptr, entries, side="right") - 1)
     else:
-        digest = column_digest(read_only(x))
+        digest = column_digest(x)
         suspect = np.flatnonzero(~np.isfinite(digest))
     faults = Faults({}, {}, digest)
     for j in suspect:

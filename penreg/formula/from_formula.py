@@ -19,7 +19,7 @@ from penreg.formula.parser import parse_expression, parse_formula
 from penreg.formula.syntax import Node, name_node
 from penreg.formula.table import Table, aligned, read_column
 from penreg.formula.terms import Expansion, expand
-from penreg.formula.values import Value, any_in_row
+from penreg.formula.values import Value
 
 
 class Kept(NamedTuple):
@@ -100,22 +100,22 @@ class FormulaInput:
         offsets = [expansion.nodes[label] for label in expansion.offsets]
         if isinstance(self.offset, str):
             offsets.append(_expression(self.offset, table))
-        needed = dict.fromkeys([*left, *used, *(node.text for node in offsets)])
-        for label, node in (expansion.nodes | {node.text: node for node in offsets}).items():
-            if label in needed or node.value not in table:
-                frame.add(node)
-            else:
+        nodes = expansion.nodes | {node.text: node for node in offsets}
+        subtracted = nodes.keys() - {*left, *used, *(node.text for node in offsets)}
+        table.fetch({node.value for node in nodes.values() if node.kind == "name"})
+        for label, node in nodes.items():
+            if label in subtracted and node.kind == "name" and node.value in table:
                 # R drops rows that lack a subtracted column. Its type does not matter here.
-                lacking = pd.isna(np.asarray(table.raw(node.value), dtype=object))
-                frame.mark(node.value, any_in_row(lacking))
-        weights = self._numbers(self.weights, "weights", frame)
-        given = (
-            None if isinstance(self.offset, str) else self._numbers(self.offset, "offset", frame)
-        )
+                frame.mark(node.value, table.missing(node.value))
+            else:
+                frame.add(node)
+        weights, given = self._weights(frame), None
+        if not isinstance(self.offset, str):
+            given = _given(self.offset, "offset", frame)
         positions, tally = selection.select_rows(
             table.index, self._chosen(table), frame.missing, weights, keep_weightless
         )
-        frame.check(positions, needed)
+        frame.check(positions, ignored=subtracted)
         parts = [selection.row_numbers(frame.values[n.text], n.text, True) for n in offsets]
         if given is not None:
             selection.check_finite("offset", given, positions, table.index)
@@ -135,11 +135,14 @@ class FormulaInput:
     def learn(self, kept: Kept, *, sparse: bool = False, keep_unused: bool = False) -> DesignSpec:
         """Settle the levels, the coding and the names."""
         expansion, evaluator, n = kept.expansion, kept.evaluator, len(kept.positions)
+        matrix.check_term_count(len(expansion.terms), n)
         variables = {}
         for label, value in kept.values.items():
             node, dotted = expansion.nodes[label], label in expansion.dotted
             if value.kind == "text" and node.name is not None:
                 suspects.check_text(label, evaluator.columns[node.name], dotted)
+            elif value.kind == "text" and len(value.levels) > 10 and node.value != "as.character":
+                suspects.check_not_numbers(label, value)
             if dotted:
                 suspects.check_row_numbers(label, node.value)
             variables[label] = coding.describe(node, value, keep_unused)
@@ -184,22 +187,12 @@ class FormulaInput:
 
         return expand(parse_formula(self.formula), columns)
 
-    def _numbers(self, given: Any, name: str, frame: Frame) -> Floats | None:
-        """Weights or an offset on all rows. Those that are missing are marked in `frame`."""
+    def _weights(self, frame: Frame) -> Floats | None:
+        if not isinstance(self.weights, str):
+            return _given(self.weights, "weights", frame)
         table = frame.evaluator.table
-        if given is None:
-            return None
-        if isinstance(given, str):
-            # New rows need no weights, so what these read stays out of the spec.
-            own, node = Frame(Evaluator(table, self.env)), _expression(given, table)
-            value = own.add(node)
-            for column, rows in own.missing.items():
-                frame.mark(column, rows)
-            value = value._replace(data=_mark_faults(value, own))
-        else:
-            value = read_column(aligned(given, name, table.index, table.labelled), name)
-            frame.mark(name, value.missing())
-        return selection.row_numbers(value, name, matrix=name == "offset")
+        value = frame.add(_expression(self.weights, table), Evaluator(table, self.env))
+        return selection.row_numbers(value, "weights")
 
     def _chosen(self, table: Table) -> Ints:
         if not isinstance(self.subset, str):
@@ -229,12 +222,14 @@ def _expression(text: str, table: Table) -> Node:
     return name_node(text) if text in table else parse_expression(text)
 
 
-def _mark_faults(value: Value, frame: Frame) -> Any:
-    """The numbers with infinity where arithmetic failed, so that kept rows are refused."""
-    data = value.data
-    for _, fault in frame.faults:
-        data = np.where(fault, np.inf, data.T).T
-    return data
+def _given(values: Any, name: str, frame: Frame) -> Floats | None:
+    """Weights or an offset that came as numbers. Those that are missing are marked in `frame`."""
+    if values is None:
+        return None
+    table = frame.evaluator.table
+    value = read_column(aligned(values, name, table.index, table.labelled), name)
+    frame.mark(name, value.missing())
+    return selection.row_numbers(value, name, matrix=name == "offset")
 
 
 def formula_terms(
@@ -298,8 +293,9 @@ def model_matrix(
     2          1.0  3.0  1.0   3.0
     """
     source = FormulaInput(formula, data, subset=subset, env=env)
-    design = source.design(response="none", keep_unused=keep_unused)
-    x, names = design.rows.x, list(design.spec.names)
-    if design.spec.intercept:
-        x, names = np.column_stack([np.ones(len(x)), x]), ["(Intercept)", *names]
-    return pd.DataFrame(x, index=design.index[design.kept], columns=names, copy=False)
+    kept = source.evaluate()
+    selection.check_some_left(kept.tally)
+    spec, index = source.learn(kept, keep_unused=keep_unused), kept.evaluator.table.index
+    x = matrix.build(spec, encode(spec.variables, kept.values), len(kept.positions), spec.intercept)
+    names = ["(Intercept)"] * spec.intercept + list(spec.names)
+    return pd.DataFrame(x, index=index[kept.positions], columns=names, copy=False)

@@ -1,14 +1,12 @@
-"""From a spec and its variables' values to the matrix: dense through patsy, or sparse."""
+"""From a spec and its variables' values to the matrix: dense or sparse."""
 
 import math
 import os
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import patsy
 
 from penreg.core.arrays import Floats, Matrix
@@ -43,6 +41,15 @@ def check_size(
         )
 
 
+def check_term_count(terms: int, n: int) -> None:
+    """Refuse early where even one column a term would be too much."""
+    if (size := 8 * n * terms) > (limit := memory_limit()):
+        raise DataError(
+            f"With {terms:,} terms and {n:,} rows the matrix would take at least "
+            f"{size / 1e9:,.1f} GB; the limit is this computer's memory, {limit / 1e9:,.1f} GB."
+        )
+
+
 def memory_limit() -> float:
     """Physical memory in bytes. Windows does not say, and refuses a huge array by itself."""
     if not hasattr(os, "sysconf"):
@@ -61,93 +68,104 @@ def _entries_per_row(terms: tuple[Term, ...], variables: Mapping[str, Variable])
     )
 
 
-def build(spec: DesignSpec, values: Mapping[str, Any], n: int) -> Matrix:
-    """A new matrix. `values` holds each variable's numbers, or its positions among its levels."""
+def build(spec: DesignSpec, values: Mapping[str, Any], n: int, ones: bool = False) -> Matrix:
+    """A new matrix. `values` holds each variable's numbers, or its positions among its levels.
+
+    With `ones`, a dense matrix starts with the intercept's column.
+    """
     variables = {variable.label: variable for variable in spec.variables}
     if not (n and spec.names):
-        return np.empty((n, len(spec.names)))
-    x = (_sparse if spec.sparse else _dense)(spec, variables, values, n)
-    products = spec.terms and len(spec.terms[-1].variables) > 1
-    if products and not np.isfinite(x.data if spec.sparse else x).all():
-        raise DataError("An interaction overflows to infinity. Rescale its columns.")
-    return x
-
-
-class _Lookup:
-    """A patsy factor that only fetches its rows from values that are already worked out."""
-
-    origin = None
-
-    def __init__(self, parts: list[Any], n_levels: int = 0) -> None:
-        self.parts, self.n_levels = parts, n_levels
-
-    def name(self) -> str:
-        return str(id(self))
-
-    def info(self) -> patsy.FactorInfo:
-        if self.n_levels:
-            return patsy.FactorInfo(self, "categorical", {}, categories=range(self.n_levels))
-        columns = sum(part.shape[1] if part.ndim == 2 else 1 for part in self.parts)
-        return patsy.FactorInfo(self, "numerical", {}, num_columns=columns)
-
-    def eval(self, state: object, rows: slice) -> Any:
-        if self.n_levels:
-            dtype = _categories(self.n_levels)
-            return pd.Categorical.from_codes(self.parts[0][rows], dtype=dtype, validate=False)
-        return np.vstack([part[rows].T for part in self.parts]).T
-
-
-@lru_cache(maxsize=64)
-def _categories(n_levels: int) -> pd.CategoricalDtype:
-    return pd.CategoricalDtype(range(n_levels))
+        return np.ones((n, ones + len(spec.names)))
+    try:
+        with np.errstate(over="raise"):
+            if spec.sparse:
+                return _sparse(spec, variables, values, n)
+            return _dense(spec, variables, values, n, ones)
+    except FloatingPointError:
+        raise DataError("An interaction overflows to infinity. Rescale its columns.") from None
 
 
 def _dense(
-    spec: DesignSpec, variables: Mapping[str, Variable], values: Mapping[str, Any], n: int
+    spec: DesignSpec,
+    variables: Mapping[str, Variable],
+    values: Mapping[str, Any],
+    n: int,
+    ones: bool,
 ) -> Floats:
-    codings = OrderedDict(_subterms(spec.terms, variables, values))
-    factors = {factor: None for term in codings for factor in term.factors}
-    p = len(spec.names)
-    # The names are stand-ins, since R's can repeat and patsy's cannot.
-    info = patsy.DesignInfo(list(map(str, range(p))), {f: f.info() for f in factors}, codings)
-    no_missing = patsy.NAAction(NA_types=[])
-    x, step = np.empty((n, p)), max(_BLOCK_CELLS // p, _LEAST_BLOCK_ROWS)
-    with np.errstate(over="ignore", invalid="ignore"):
+    """Main effects are written in place, since there is nothing to multiply. patsy does the rest."""
+    whole = np.empty((n, ones + len(spec.names)), order="F")
+    whole[:, :ones], x = 1, whole[:, ones:]
+    interactions = []
+    for term in spec.terms:
+        if len(term.variables) > 1:
+            interactions.append(term)
+        else:
+            coder = _coder(variables[term.label], bool(term.full))
+            coder(values[term.label], x[:, term.start : term.stop])
+    if interactions:
+        info, first = _design_info(interactions, variables, values), interactions[0].start
+        step = max(_BLOCK_CELLS // len(info.column_names), _LEAST_BLOCK_ROWS)
         for start in range(0, n, step):
             rows = slice(start, start + step)
-            x[rows] = patsy.build_design_matrices([info], rows, NA_action=no_missing)[0]
-    return x
+            x[rows, first:] = patsy.build_design_matrices([info], rows, NA_action=_Complete())[0]
+    return whole
 
 
-def _subterms(
-    terms: tuple[Term, ...], variables: Mapping[str, Variable], values: Mapping[str, Any]
-) -> Iterator[tuple[patsy.Term, list[patsy.SubtermInfo]]]:
-    """Terms with their coding spelt out, so that patsy chooses nothing."""
-    lookups: dict[str, _Lookup] = {}
-    contrasts: dict[tuple[str, bool], patsy.ContrastMatrix] = {}
-    run: list[Term] = []
-    for term in (*terms, None):
-        if term and len(term.variables) == 1 and not variables[term.label].contrast:
-            run.append(term)
-            continue
-        if run:
-            merged = [_Lookup([values[plain.label] for plain in run])]
-            yield patsy.Term(merged), [patsy.SubtermInfo(merged, {}, run[-1].stop - run[0].start)]
-            run = []
-        if term is None:
-            return
-        coded = {}
-        for label in term.variables:
-            variable, key = variables[label], (label, label in term.full)
-            if label not in lookups:
-                lookups[label] = _Lookup([values[label]], len(variable.levels))
-            if variable.contrast:
-                if key not in contrasts:
-                    matrix = contrast_matrix(variable, key[1])
-                    contrasts[key] = patsy.ContrastMatrix(matrix, [""] * matrix.shape[1])
-                coded[lookups[label]] = contrasts[key]
-        factors = [lookups[label] for label in term.variables]
-        yield patsy.Term(factors), [patsy.SubtermInfo(factors, coded, term.stop - term.start)]
+def _coder(variable: Variable, full: bool) -> Callable[[Any, Floats], object]:
+    """A function that writes a variable's columns, given its values and the place for them."""
+    if variable.contrast is None:
+        return lambda data, out: np.copyto(out, data.reshape(out.shape))
+    if (marked := indicated(variable, full)) is not None:
+        levels = np.array(marked)[:, None]
+        return lambda codes, out: np.equal(levels, codes, out=out.T)
+    by_column = np.ascontiguousarray(contrast_matrix(variable, full).T)
+    return lambda codes, out: by_column.take(codes, axis=1, out=out.T, mode="clip")
+
+
+class _Lookup:
+    """A patsy factor that hands over columns which are already coded, so patsy chooses nothing."""
+
+    origin = None
+
+    def __init__(self, variable: Variable, full: bool, data: Any) -> None:
+        self.label, self.data = variable.label, data
+        self.coder, self.width = _coder(variable, full), width(variable, full)
+
+    def name(self) -> str:
+        return f"{self.label}[{self.width}]"
+
+    def eval(self, state: object, rows: slice) -> Floats:
+        data = self.data[rows]
+        columns = np.empty((len(data), self.width), order="F")
+        self.coder(data, columns)
+        return columns
+
+
+class _Complete(patsy.NAAction):
+    """Incomplete rows are already gone, so patsy need neither look for them nor copy the rest."""
+
+    def __init__(self) -> None:
+        super().__init__(NA_types=[])
+
+    def handle_NA(self, values: list[Any], is_NAs: list[Any], origins: list[Any]) -> list[Any]:
+        return values
+
+
+def _design_info(
+    terms: list[Term], variables: Mapping[str, Variable], values: Mapping[str, Any]
+) -> patsy.DesignInfo:
+    lookups: dict[tuple[str, bool], _Lookup] = {}
+    codings = OrderedDict()
+    for term in terms:
+        keys = [(label, label in term.full) for label in term.variables]
+        for label, full in keys:
+            if (label, full) not in lookups:
+                lookups[label, full] = _Lookup(variables[label], full, values[label])
+        factors = [lookups[key] for key in keys]
+        codings[patsy.Term(factors)] = [patsy.SubtermInfo(factors, {}, term.stop - term.start)]
+    infos = {f: patsy.FactorInfo(f, "numerical", {}, num_columns=f.width) for f in lookups.values()}
+    # The names are stand-ins, since R's can repeat and patsy's cannot.
+    return patsy.DesignInfo(list(map(str, range(terms[-1].stop - terms[0].start))), infos, codings)
 
 
 def _sparse(
@@ -162,8 +180,7 @@ def _sparse(
         for label in term.variables:
             variable, full = variables[label], label in term.full
             more, places = _entries(variable, full, values[label])
-            with np.errstate(over="ignore", invalid="ignore"):
-                entries = (more[:, :, None] * entries[:, None, :]).reshape(n, -1)
+            entries = (more[:, :, None] * entries[:, None, :]).reshape(n, -1)
             columns = (stride * places[:, :, None] + columns[:, None, :]).reshape(n, -1)
             stride *= width(variable, full)
         all_entries.append(entries)

@@ -77,7 +77,7 @@ def parse_formula(text: str) -> Formula:
     return formula._replace(text=_Parser(text, "L").formula().text) if parser.integers else formula
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=8192)
 def parse_expression(text: str) -> Node:
     """Read an expression without a ``~``."""
     parser = _Parser(text)

@@ -14,7 +14,6 @@ from penreg.formula.evaluate import Evaluator
 from penreg.formula.frame import Frame, encode
 from penreg.formula.from_arrays import read_exog, scan, take_rows
 from penreg.formula.parser import parse_expression
-from penreg.formula.syntax import Node
 from penreg.formula.table import Table, aligned, is_table, read_column
 
 
@@ -52,23 +51,18 @@ def new_rows(spec: DesignSpec, data: Any, offset: Any = None) -> NewRows:
 def _from_formula(spec: DesignSpec, data: Any, offset: Any) -> NewRows:
     table = Table(data)
     frame = Frame(Evaluator(table, spec=spec))
+    table.fetch({column.name for column in spec.columns})
     for variable in spec.variables:
-        frame.add(_node(variable.label, variable.source, frame))
+        frame.add(parse_expression(variable.source))
     nodes = [parse_expression(source) for source in spec.offsets]
     parts = [selection.row_numbers(frame.add(node), node.text, True) for node in nodes]
     given = _given_offset(offset, table.data, table.index, table.labelled)
     complete, kept = _complete(list(frame.missing.values()), given, table.index)
-    frame.check(kept, frame.values)
+    frame.check(kept)
     matrix.check_size(spec.terms, {v.label: v for v in spec.variables}, len(kept), spec.sparse)
     x = matrix.build(spec, encode(spec.variables, frame.rows(frame.values, kept)), len(kept))
     total = selection.add_offsets([part[kept] for part in (*parts, given) if part is not None])
     return NewRows(x, total, complete, table.index)
-
-
-def _node(label: str, source: str, frame: Frame) -> Node:
-    if source == label and label.isalnum() and label[0].isalpha():
-        return Node("name", label, source, label)
-    return parse_expression(source)
 
 
 def _from_arrays(spec: DesignSpec, data: Any, offset: Any) -> NewRows:

@@ -12,12 +12,12 @@ from penreg.formula.table import Table
 from penreg.formula.values import Value, odd_one, read_number
 
 _NUMBER_LIKE = re.compile(
-    r"""[\s'"(<>~=+\-−–]*(?:[$€£¥₹]|USD|EUR|GBP|CHF)?[\s+\-−–]*
-    [.,]?\d[\d.,'’_\s]*(?:[eE][+-]?\d+)?
-    (?:[%$€£¥₹kKM]|USD|EUR|GBP|CHF)?[\s'")*\-]*""",
+    r"""[\s'"(<>~=+\-−–]*+(?:[$€£¥₹]|USD|EUR|GBP|CHF)?[\s+\-−–]*+
+    [.,]?\d[\d.,'’\s]*+(?:[eE][+-]?\d+)?
+    (?:[%$€£¥₹kKM]|USD|EUR|GBP|CHF|(?<=\s)[a-zµ°/]{1,4})?[\s'")*\-]*""",
     re.VERBOSE,
 )
-_ROW_NUMBERS = re.compile(r"Unnamed: 0(\.\d+)?|rownames|row\.names|\.\.\.1|")
+_ROW_NUMBERS = re.compile(r"Unnamed: 0(\.\d+)?|rownames|row\.names|\.\.\.1")
 _SEPARATORS = {";": "';'", "\t": r"'\t'", "|": "'|'", ",": "','", " ": r"r'\s+'"}
 
 
@@ -77,9 +77,12 @@ def _needs_backticks(name: str, table: Table) -> str:
 
 def check_not_numbers(label: str, value: Value) -> None:
     """Refuse text that is mostly numbers, or warn where it has few values."""
-    levels = [str(level) for level in value.levels]
-    like = np.array([*(_NUMBER_LIKE.fullmatch(level) is not None for level in levels), False])
-    if not like.any() or like[value.data].sum() <= (value.data >= 0).sum() / 2:
+    levels = [str(level) for level in value.levels[:1000]]
+    like = np.array([_NUMBER_LIKE.fullmatch(level) is not None for level in levels], bool)
+    if not like.any():
+        return
+    rows = np.bincount(value.data + 1, minlength=len(levels) + 1)[1 : len(levels) + 1]
+    if like.mean() <= 0.5 and rows[like].sum() <= rows.sum() / 2:
         return
     example = odd_one(levels)
     message = (
@@ -96,8 +99,8 @@ def check_not_numbers(label: str, value: Value) -> None:
 def check_text(label: str, value: Value, dotted: bool) -> None:
     """Check a column of text that is about to become a factor."""
     check_not_numbers(label, value)
-    n_levels, n_rows = len(value.levels), int((value.data >= 0).sum())
-    if dotted and n_levels > 10 and n_levels >= 0.9 * n_rows:
+    n_levels = len(value.levels)
+    if dotted and n_levels > 10 and n_levels >= 0.9 * (n_rows := int((value.data >= 0).sum())):
         raise DataError(
             f"{label} is text with {n_levels:,} different values in {n_rows:,} rows, such as "
             f"{value.levels[0]!r}, so it would get a column for nearly every row. Leave it out "

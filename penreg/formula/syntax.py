@@ -21,7 +21,8 @@ NAME = r"(?:[^\W\d_]|\.(?!\d))[\w.]*"
 ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v"}
 
 _SYNTACTIC = re.compile(NAME)
-_RESERVED = {"if", "else", "for", "in", "while", "repeat", "function", "next", "break", *KEYWORDS}
+_RESERVED = {"if", "else", "for", "in", "while", "repeat", "function", "next", "break"}
+_RESERVED |= {*KEYWORDS, "True", "False"}
 _ESCAPED = {ord(char): "\\" + letter for letter, char in ESCAPES.items()} | {ord("\\"): "\\\\"}
 _UNSPACED = {"/", "^", ":", "%%", "%/%"}
 

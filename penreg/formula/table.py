@@ -1,15 +1,16 @@
 """One view of the kinds of data that people hold, and their columns as R's vectors."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from penreg.core.arrays import Bools
 from penreg.core.errors import DataError
 from penreg.core.spec import Label
-from penreg.formula.values import Value, collation_key, level_name
+from penreg.formula.values import Value, any_in_row, collation_key, level_name
 
 _NUMBERS = {"floating", "integer", "mixed-integer-float", "decimal", "empty"}
 _TIMES = {"datetime64", "datetime", "date", "timedelta64", "timedelta", "time", "period"}
@@ -33,6 +34,7 @@ class Table:
         keys, self.index, self.labelled = _layout(data)
         self.names = [str(key) for key in keys]
         self.keys = dict(zip(self.names, keys, strict=True))
+        self._fetched: dict[str, Value] = {}
 
     def __len__(self) -> int:
         return len(self.index)
@@ -51,9 +53,26 @@ class Table:
             return [column] * len(self)
         return aligned(column, name, self.index, self.labelled)
 
+    def missing(self, name: str) -> Bools:
+        """Which rows lack a value in a column of any type."""
+        column = self.raw(name)
+        return any_in_row(
+            np.asarray(pd.isna(column if is_table(column) else _as_array(column, name)))
+        )
+
     def value(self, name: str) -> Value:
         """A column as a vector, or as a matrix where a dict holds one."""
-        return read_column(self.raw(name), name)
+        return self._fetched.get(name) or read_column(self.raw(name), name)
+
+    def fetch(self, names: Collection[str]) -> None:
+        """Read many short float columns at once. pandas is slow to hand them over one by one."""
+        frame, unique = self.data, len(self.keys) == len(self.names)
+        if isinstance(frame, pd.DataFrame) and unique and len(names) > 50 and len(self) < 5_000:
+            pairs = enumerate(zip(self.names, frame.dtypes.tolist(), strict=True))
+            places = [j for j, (name, dtype) in pairs if name in names and dtype == np.float64]
+            block = np.asfortranarray(frame.take(places, axis=1).to_numpy())
+            for j, column in zip(places, block.T, strict=True):
+                self._fetched[self.names[j]] = Value("number", column)
 
 
 def library(data: Any) -> str:

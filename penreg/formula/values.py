@@ -153,6 +153,8 @@ def as_coded(value: Value) -> Value:
     data = vector(value).data
     present = ~np.isnan(data)
     distinct, positions = np.unique(data[present], return_inverse=True)
+    if value.whole and np.abs(distinct).max(initial=0) > 2**53:
+        raise Unusable("whole numbers this long lose digits; make the column text or categories")
     codes = np.full(len(data), -1)
     codes[present] = positions
     kind: type = bool if value.kind == "logical" else int if value.whole else float

@@ -25,7 +25,17 @@ from penreg.formula.values import (
 )
 
 #: NumPy's names for the nine definitions of Hyndman and Fan (1996).
-_QUANTILE_TYPES: Any = ["inverted_cdf", "averaged_inverted_cdf", "closest_observation", "interpolated_inverted_cdf", "hazen", "weibull", "linear", "median_unbiased", "normal_unbiased"]
+_QUANTILE_TYPES: Any = (
+    "inverted_cdf",
+    "averaged_inverted_cdf",
+    "closest_observation",
+    "interpolated_inverted_cdf",
+    "hazen",
+    "weibull",
+    "linear",
+    "median_unbiased",
+    "normal_unbiased",
+)
 
 
 def log(x: Value, base: Value | None = None) -> Value:

@@ -46,7 +46,7 @@ def design_of(case, **options):
 def test_training_rows_give_rs_matrix_response_and_offset(case):
     x, design = model_matrix(case["formula"], TRAIN, keep_unused=True), design_of(case)
     assert list(x.columns) == case["train"]["names"]
-    labels = [label for label in case["labels"] if label != "y" or "y" not in case]
+    labels = [label for label in case["labels"] if not case["formula"].startswith(f"{label} ~")]
     assert list(formula_terms(case["formula"], TRAIN).labels) == labels
     assert len(x) == case["train"]["rows"]
     assert_digest(x.to_numpy(), case["train"]["x"])
@@ -96,7 +96,7 @@ def test_what_r_drops_silently_is_refused(formula, message):
 
 
 def test_text_sorts_in_icu_root_order():
-    assert sorted(reversed(R["sorted"]), key=collation_key) == R["sorted"]
+    assert sorted(R["sorted"][::-1], key=collation_key) == R["sorted"]
 
 
 def test_numbers_print_as_in_r():
