@@ -88,13 +88,20 @@ class Path:
         # Worked out afresh, since `place` has too few digits for a point very near a model.
         span = self.tuning[left] - self.tuning[right]
         share = ((self.tuning[left] - tuning) / np.where(span > 0, span, np.inf)).clip(0, 1)
-        shares = share.reshape(-1, *[1] * (self.intercepts.ndim - 1))
+
+        def between(values: Floats, axis: int) -> Floats:
+            # In this form, equal neighbours give exactly their own value.
+            start, change = values.take(left, axis), values.take(right, axis)
+            change -= start
+            change *= share.reshape(-1, *[1] * (values.ndim - axis - 1))
+            return np.add(start, change, out=start)
+
         return replace(
             self,
             tuning=tuning,
-            intercepts=self.intercepts[left] * (1 - shares) + self.intercepts[right] * shares,
-            coefs=self.coefs[:, left] * (1 - shares) + self.coefs[:, right] * shares,
-            deviance=self.deviance[left] * (1 - share) + self.deviance[right] * share,
+            intercepts=between(self.intercepts, 0),
+            coefs=between(self.coefs, 1),
+            deviance=between(self.deviance, 0),
             df=None,
         )
 

@@ -10,7 +10,7 @@ from penreg.core import checks
 from penreg.core.arrays import Ints
 from penreg.core.errors import PenregError, warn
 from penreg.core.families import MULTINOMIAL
-from penreg.core.moments import Data
+from penreg.core.moments import Data, shape
 from penreg.core.path import Path
 from penreg.core.validation import Validation
 from penreg.core.work import working
@@ -25,7 +25,7 @@ from penreg.tuning.folds import Folds
 from penreg.tuning.measures import Measure, measure_for
 from penreg.tuning.relax import GAMMAS, by_gamma, choose
 from penreg.tuning.split import Split
-from penreg.tuning.validate import cross_validate
+from penreg.tuning.validate import Score, cross_validate, summarised
 
 _DEFAULTS = {name: p.default for name, p in PARAMETERS.items()}
 _CHOICES = ["min", "1se"]
@@ -180,6 +180,7 @@ def cv_glmnet(
     measure, grouped = _within_reach(setup, folds, measure, grouped)
     with working():
         fit, validation = _validate(setup, folds, measure, gammas, by_position, grouped, keep)
+    setup.draw(1 + len(folds))
     if validation.unsolved:
         warn(
             "The path of a fold ended early, at maxit or pmax; its last model stands in after that."
@@ -263,8 +264,35 @@ def _validate(
         return Paths(aligned(paths.penalized), relaxed).blended(*gammas)
 
     seconds = setup.seconds(split.whole)
-    validation = cross_validate(split, fit, measure, seconds=seconds, grouped=grouped, keep=keep)
+    validation = cross_validate(
+        split, fit, _on_probabilities(measure, setup), seconds=seconds, grouped=grouped, keep=keep
+    )
+    validation = _weighed_as_in_r(validation, setup, folds, measure, grouped)
     return Glmnet("", setup, whole), validation
+
+
+def _on_probabilities(measure: Measure, setup: Setup) -> Measure:
+    """R ranks probabilities, which tie where ridge's first slopes of 1e-37 would not."""
+    if (ranked := measure.score) is None:
+        return measure
+    return replace(measure, score=lambda y, eta, w: ranked(y, setup.family.mean(eta), w))
+
+
+def _weighed_as_in_r(
+    validation: Validation, setup: Setup, folds: Folds, measure: Measure, grouped: bool
+) -> Validation:
+    """The two places where R counts rows otherwise than penreg does."""
+    if measure.score and setup.design.rows.y.ndim == 2:
+        # A fold's AUC is weighed by its rows, however many trials each of them holds.
+        assert validation.losses is not None
+        sizes = [setup.design.rows.w[at].sum() for at in folds.tests if setup.rows.w[at].any()]
+        again = summarised([Score(validation.losses, np.array(sizes), False)], measure, None)
+        return replace(validation, mean=again.mean, se=again.se)
+    if measure.loss and not grouped:
+        # Rows of weight zero are among those that the standard error averages.
+        share = (shape(setup.rows)[0] - 1) / (len(setup.rows.y) - 1)
+        return replace(validation, se=validation.se * np.sqrt(share))
+    return validation
 
 
 def _result(

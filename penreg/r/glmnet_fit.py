@@ -277,7 +277,9 @@ def glmnet(
     """
     setup = Setup.of(dict(locals()))
     with working():
-        return Glmnet("", setup, setup.fit(setup.rows))
+        paths = setup.fit(setup.rows)
+    setup.draw(1)
+    return Glmnet("", setup, paths)
 
 
 #: Every argument of `glmnet`.

@@ -21,6 +21,7 @@ from penreg.formula import ArrayInput
 from penreg.models.penalized import PenalizedResults, fit_design, options
 from penreg.models.training import require_variation
 from penreg.r.arguments import unsupported
+from penreg.r.state import stream
 from penreg.solvers.cyclic_rule import Rule
 from penreg.solvers.elastic_net import path_seconds, solve_path
 from penreg.solvers.grid import Grid
@@ -126,6 +127,11 @@ class Setup:
             )
         return paths
 
+    def draw(self, fits: int) -> None:
+        """Keep the random stream in step with R, which draws a value a column for a relaxed fit."""
+        for _ in range(fits if self.relax else 0):
+            stream().rnorm(len(self.design.spec.names))
+
     def exact(
         self,
         lambdas: Floats,
@@ -214,14 +220,15 @@ def _grid(given: Mapping[str, Any], controls: Mapping[str, Any], penalty: Penalt
     values, ratio, dfmax = given["lambda_"], given["lambda_min_ratio"], controls["dfmax"]
     if ratio is not None and checks.number("lambda_min_ratio", ratio, 0, 1) == 1:
         raise PenregError("lambda_min_ratio must be less than 1.")
-    # A limit of 0 can hold the fit still for a while, so R does not take that for the end.
+    # A limit of 0 can hold the fit still for a while, so R then ends a path only when the fit gets
+    # worse. Rounding error does not count here, as it does there.
     pinned = any(limit is not None and not limit.all() for limit in (penalty.lower, penalty.upper))
     return Grid(
         None if values is None else -np.sort(-lambdas("lambda_", values)),
         checks.count("nlambda", given["nlambda"], 1, options.MOST_LAMBDAS),
         None if ratio is None else max(float(ratio), 1e-6),
         None if dfmax is None else checks.count("dfmax", dfmax),
-        0.0 if pinned else checks.number("fdev", controls["fdev"], 0, 1),
+        -1e-12 if pinned else checks.number("fdev", controls["fdev"], 0, 1),
     )
 
 

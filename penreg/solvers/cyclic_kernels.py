@@ -21,6 +21,9 @@ from penreg.solvers.kernel import kernel, part
 BINOMIAL, POISSON, MULTINOMIAL = range(3)
 #: glmnet.control's pmin and exmx: the least probability, and the largest exponent.
 LEAST, EXPONENT = 1e-9, 250.0
+_LEAST_ODDS = LEAST / (1 - LEAST)
+#: Just inside the limits, so that a probability which is held at one of them counts as past it.
+_LOW, _HIGH = (1 + LEAST) * LEAST, (1 - LEAST) ** 2
 
 
 class Gram(NamedTuple):
@@ -106,7 +109,7 @@ class State(NamedTuple):
     weights: Floats  # (n,)
     eta: Floats  # (K, n)
     odds: Floats  # (K, n), exp(eta)
-    all_odds: Floats  # (n,), summed over the classes
+    all_odds: Floats  # (n,), summed over the classes; the binomial's first class has odds of 1
     ranked: Floats  # (K,), room for sorting
 
 
@@ -224,7 +227,8 @@ def _sweep(x: Any, problem: Problem, state: State, k: int, lam: float, full: boo
         _subtract(x, j, step, state.weights, r)
         pending += step * centre
         residual -= step * (state.sums[j] - centre * totals.weight)
-    if problem.intercept:
+    # Rounding error must not move the intercept, or models that are the same would not tie.
+    if problem.intercept and abs(residual) > 1e-14 * totals.weight:
         step = residual / totals.weight
         state.intercepts[k] += step
         change = max(change, step * residual)
@@ -346,15 +350,14 @@ def least_squares(
 
 @part
 def _reweigh(problem: Problem, state: State, k: int) -> None:
-    """The working weights and residual of predictor `k`."""
+    """The working weights and residual of predictor `k`. A probability near 0 or 1 is rounded."""
+    low, high = (_LOW, _HIGH) if problem.family == MULTINOMIAL else (LEAST, 1 - LEAST)
     weight, residual = 0.0, 0.0
     for i in range(len(problem.w)):
-        if problem.family == POISSON:
-            mean = variance = state.odds[k, i]
-        else:
-            odds = state.odds[k, i]
-            mean = odds / (1 + odds if problem.family == BINOMIAL else state.all_odds[i])
-            mean = 0.0 if mean < LEAST else 1.0 if mean > 1 - LEAST else mean
+        mean = variance = state.odds[k, i]
+        if problem.family != POISSON:
+            mean /= state.all_odds[i]
+            mean = 0.0 if mean < low else 1.0 if mean > high else mean
             variance = mean * (1 - mean)
         state.weights[i] = problem.w[i] * variance
         state.residual[k, i] = problem.w[i] * (problem.y[k, i] - mean)
@@ -365,8 +368,8 @@ def _reweigh(problem: Problem, state: State, k: int) -> None:
 
 
 @part
-def _predict(x: Any, problem: Problem, state: State, k: int) -> None:
-    """Linear predictor `k` and its exponential, from the coefficients."""
+def _predict(x: Any, problem: Problem, state: State, k: int, hold: bool) -> None:
+    """Linear predictor `k` and its exponential, which `hold` keeps within reach of the others."""
     eta, constant = state.eta[k], state.intercepts[k]
     for i in range(len(eta)):
         eta[i] = problem.offset[k, i]
@@ -376,14 +379,19 @@ def _predict(x: Any, problem: Problem, state: State, k: int) -> None:
         if step != 0:
             _subtract(x, j, -step, problem.ones, eta)
             constant -= step * problem.centre[j]
+    rest = state.all_odds
+    for i in range(len(eta)):
+        rest[i] = problem.family == BINOMIAL
+    for other in range(len(state.odds)):
+        for i in range(len(eta) if other != k else 0):
+            rest[i] += state.odds[other, i]
     for i in range(len(eta)):
         eta[i] += constant
-        state.odds[k, i] = math.exp(max(-EXPONENT, min(EXPONENT, eta[i])))
-    for i in range(len(eta)):
-        total = 0.0
-        for other in range(len(state.odds)):
-            total += state.odds[other, i]
-        state.all_odds[i] = total
+        odds = math.exp(max(-EXPONENT, min(EXPONENT, eta[i])))
+        if hold:
+            odds = max(rest[i] * _LEAST_ODDS, min(rest[i] / _LEAST_ODDS, odds))
+        state.odds[k, i] = odds
+        rest[i] += odds
 
 
 @part
@@ -405,39 +413,58 @@ def _newton_step(x: Any, problem: Problem, state: State, k: int, lam: float) -> 
     for at in range(totals.entered):
         j = state.entered[at]
         change = max(change, state.curvature[j] * (state.coefs[k, j] - state.before[j]) ** 2)
-    weight = totals.weight
-    _predict(x, problem, state, k)
-    _reweigh(problem, state, k)
-    weight = weight if problem.family == MULTINOMIAL else totals.weight
-    return max(change, weight * (state.intercepts[k] - intercept) ** 2)
+    _predict(x, problem, state, k, problem.family == MULTINOMIAL)
+    if problem.family != MULTINOMIAL:
+        _reweigh(problem, state, k)
+    return max(change, totals.weight * (state.intercepts[k] - intercept) ** 2)
 
 
 @part
-def _recentre(problem: Problem, state: State) -> None:
-    """Shift each column's multinomial coefficients to where their penalty is least (Theorem 1)."""
-    classes = len(state.coefs)
+def _cheapest_shift(problem: Problem, state: State, j: int) -> float:
+    """What to take from all the classes' coefficients of a column to leave the least penalty.
+
+    It lies between their mean and their median (Theorem 1 of the 2010 paper).
+    """
+    ranked, classes, mean = state.ranked, len(state.coefs), 0.0
+    for k in range(classes):
+        value, place = state.coefs[k, j], k
+        while place and ranked[place - 1] > value:
+            ranked[place] = ranked[place - 1]
+            place -= 1
+        ranked[place] = value
+        mean += value / classes
+    mix = problem.mix if problem.factors[j] > 0 else 0.0
+    if mix == 1:
+        shift = (ranked[(classes - 1) // 2] + ranked[classes // 2]) / 2
+    else:
+        pull = mix / (1 - mix) / classes
+        shift = mean + pull * classes
+        for k in range(classes):
+            if shift > ranked[k]:
+                shift = max(ranked[k], mean + pull * (classes - 2 * k - 2))
+    return max(ranked[classes - 1] - problem.upper[j], min(ranked[0] - problem.lower[j], shift))
+
+
+@part
+def _recentre(x: Any, problem: Problem, state: State) -> None:
+    """Shift the multinomial coefficients. No probability changes, but every class's odds do."""
+    change, constant, shifted = state.eta[0], 0.0, False
+    for i in range(len(change)):
+        change[i] = 0.0
     for at in range(state.totals.entered):
         j = state.entered[at]
-        mix = problem.mix if problem.factors[j] > 0 else 0.0
-        ranked, mean = state.ranked, 0.0
-        for k in range(classes):
-            value, place = state.coefs[k, j], k
-            while place and ranked[place - 1] > value:
-                ranked[place] = ranked[place - 1]
-                place -= 1
-            ranked[place] = value
-            mean += value / classes
-        if mix == 1:
-            shift = (ranked[(classes - 1) // 2] + ranked[classes // 2]) / 2
-        else:
-            pull = mix / (1 - mix) / classes
-            shift = mean + pull * classes
-            for k in range(classes):
-                if shift > ranked[k]:
-                    shift = max(ranked[k], mean + pull * (classes - 2 * k - 2))
-        shift = max(ranked[classes - 1] - problem.upper[j], min(ranked[0] - problem.lower[j], shift))
-        for k in range(classes):
-            state.coefs[k, j] -= shift
+        shift = _cheapest_shift(problem, state, j)
+        if shift != 0:
+            shifted = True
+            for k in range(len(state.coefs)):
+                state.coefs[k, j] -= shift
+            _subtract(x, j, shift * problem.shrink[j], problem.ones, change)
+            constant += shift * problem.shrink[j] * problem.centre[j]
+    for i in range(len(change) if shifted else 0):
+        factor = math.exp(max(-EXPONENT, min(EXPONENT, change[i] + constant)))
+        state.all_odds[i] *= factor
+        for k in range(len(state.coefs)):
+            state.odds[k, i] *= factor
 
 
 @part
@@ -449,7 +476,7 @@ def _loss(problem: Problem, state: State) -> float:
             if problem.family == POISSON:
                 loss += problem.w[i] * (odds - y * state.eta[k, i])
             elif problem.family == BINOMIAL:
-                mean = max(LEAST, min(1 - LEAST, odds / (1 + odds)))
+                mean = max(LEAST, min(1 - LEAST, odds / state.all_odds[i]))
                 if y > 0:
                     loss -= problem.w[i] * y * math.log(mean)
                 if y < 1:
@@ -465,10 +492,9 @@ def reweighted(
 ) -> int:
     """`least_squares` for the other families: Newton steps, on one class at a time."""
     totals, classes = state.totals, len(state.coefs)
-    vanished = (1 + LEAST) * LEAST * (1 - LEAST)
     if totals.passes == 0:
         for k in range(classes):
-            _predict(x, problem, state, k)
+            _predict(x, problem, state, k, np.bool_(False))
         for k in range(classes):
             _reweigh(problem, state, k)
     for point in range(len(lambdas)):
@@ -479,19 +505,17 @@ def reweighted(
             for k in range(classes):
                 if classes > 1:
                     _reweigh(problem, state, k)
-                if totals.weight > vanished or problem.family == POISSON:
+                if totals.weight > _LOW or problem.family == POISSON:
                     totals.saturated = False
                     moved = _newton_step(x, problem, state, k, lam)
                     if math.isnan(moved):
                         return point
                     change = max(change, moved)
             if classes > 1:
-                _recentre(problem, state)
-                for k in range(classes):
-                    _predict(x, problem, state, k)
+                _recentre(x, problem, state)
             if change >= problem.tolerance:
                 continue
-            for k in range(classes - 1):
+            for k in range(classes if classes > 1 else 0):
                 _reweigh(problem, state, k)
             if totals.saturated or not _admit(x, problem, state, lam, totals.passes > 0, lazy):
                 break
