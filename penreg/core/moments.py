@@ -115,7 +115,8 @@ def _summed(x: Matrix, y: Floats, weights: Floats | None, positions: Ints) -> Mo
     first = positions[:1] if weights is None else positions[[weights[positions].argmax()]]
     origin = np.append(take_rows(x, first), y[first])
     sums = np.zeros((p + 2, p + 1))
-    step = max(2**17 // max(p, 1), min(3 * p, 4096))
+    # Long blocks read a column-major matrix faster, but all lanes' blocks must stay a small copy.
+    step = max(2**17 // max(p, 1), min(max(3 * p, len(y) // 32), 4096))
     for start in range(0, len(positions), step):
         checkpoint(start / len(positions))
         at = positions[start : start + step]

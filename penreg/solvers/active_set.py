@@ -29,14 +29,17 @@ from penreg.solvers.kernel import (
 )
 
 #: Rows of a table with a column for each coefficient. The first six state the problem: SLACK is
-#: how far from zero a gradient may stay. SIDE is the sign of an active coefficient, else 0, and
-#: RIDGE is what the factor holds on its diagonal beyond `gram`.
+#: how far from zero a gradient may stay. SIDE is the sign of an active coefficient, else 0. RIDGE
+#: is what the factor holds on its diagonal beyond `gram`, and TREND the gradient's last change.
 LINEAR, L1, L2, FLOOR, CEILING, SLACK, COEF, GRADIENT, SIDE, RIDGE, TREND = range(11)
 
 #: The most columns that enter the factor together.
 _BLOCK = 48
 #: A column counts as dependent when the active ones leave less than this share of its square.
 _DEPENDENT = 1e-9
+#: Added to the factored diagonal, so that the factor is stable however singular the problem. It
+#: only shortens steps: the gradient is exact, so the next step makes up the difference.
+_DAMPING = 2e-13
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,8 +104,8 @@ class ActiveSet:
         twin._reserve(self.size, self._factor)
         return twin
 
-    def solve(self, lambdas: Floats) -> Solutions:
-        """The minimum at each lambda in turn."""
+    def solve(self, lambdas: Floats, rough: bool = False) -> Solutions:
+        """The minimum at each lambda in turn or, if `rough`, a point near it."""
         coefs = np.empty((len(lambdas), self.table.shape[1]))
         gains, errors = np.empty((2, len(lambdas)))
         lambdas, done = np.array(lambdas, dtype=float), 0
@@ -114,6 +117,7 @@ class ActiveSet:
                 self._factor,
                 self.size,
                 self._factored,
+                2 if rough else 100 + 20 * self.table.shape[1],
                 lambdas[done:],
                 coefs[done:],
                 gains[done:],
@@ -149,6 +153,7 @@ def _solve(
     factor: Floats,
     k: int,
     factored: bool,
+    turns: int,
     lambdas: Floats,
     coefs: Floats,
     gains: Floats,
@@ -174,17 +179,20 @@ def _solve(
             work[7, j] = table[GRADIENT, j]
             if table[SIDE, j] * table[COEF, j] < 0:
                 table[SIDE, j] = -table[SIDE, j]
+            if table[SIDE, j] and table[RIDGE, j] > 5 * lam * table[L2, j]:
+                wasted = np.inf
         idle, error = 0, np.inf
-        for turn in range(100 + 20 * m):
+        for turn in range(turns):
             if signal[STOP]:
                 return point, k
             error = _active_error(table, order, k, lam, work)
-            settled = error <= 1 or idle > 3
+            blur = _rounding(gram, table, order, k)
+            settled = error <= blur or idle > 8
             count = 0
             if settled or 0 < turn < 8 or (turn == 0 and 0 < reach < 2):
                 ahead = reach if turn == 0 and not settled else 0.0
-                count, worst = _entering(table, lam, ahead, listed, work)
-                error = max(error, worst)
+                count, worst = _entering(table, lam, ahead, blur, listed, work)
+                error = max(error, worst, blur)
                 if settled and not count:
                     break
                 if count and k == len(factor):
@@ -248,8 +256,18 @@ def _active_error(table: Floats, order: Ints, k: int, lam: float, work: Floats) 
 
 
 @inner
+def _rounding(gram: Floats, table: Floats, order: Ints, k: int) -> float:
+    """The slack, as 1, or the gradient's rounding error where huge coefficients make that more."""
+    total = 0.0
+    for i in range(k):
+        j = order[i]
+        total += abs(table[COEF, j]) * gram[j, j] / table[SLACK, j]
+    return max(1.0, 3e-16 * total)
+
+
+@inner
 def _entering(
-    table: Floats, lam: float, ahead: float, listed: Ints, work: Floats
+    table: Floats, lam: float, ahead: float, blur: float, listed: Ints, work: Floats
 ) -> tuple[int, float]:
     """List the inactive columns that would gain by moving, with signed pulls in ``work[1]``.
 
@@ -263,7 +281,7 @@ def _entering(
             up = pull - (kink if b >= 0 else -kink) if b < table[CEILING, j] else 0.0
             down = -pull - (kink if b <= 0 else -kink) if b > table[FLOOR, j] else 0.0
             # Twice the slack, so that the duplicate of an active column stays out.
-            if max(up, down) > 2 * table[SLACK, j]:
+            if max(up, down) > 2 * blur * table[SLACK, j]:
                 listed[count] = j
                 work[1, count] = (up if up > down else -down) / table[SLACK, j]
                 worst = max(worst, abs(work[1, count]))
@@ -326,7 +344,7 @@ def _extend(
         for i in range(c + 1):
             factor[i, c] = gram[j, order[i]]
         table[RIDGE, j] = lam * table[L2, j]
-        factor[c, c] += table[RIDGE, j]
+        factor[c, c] += table[RIDGE, j] + _DAMPING * gram[j, j]
     block = factor[0, k:]
     if q == 1:
         fortran("dtrsv", (LOWER, PLAIN, NON_UNIT, k, factor, room, block, room))
@@ -335,7 +353,7 @@ def _extend(
     fortran("dsyrk", (LOWER, PLAIN, q, k, -1.0, block, room, 1.0, factor[k, k:], room))
     for i in range(k, end):
         square = gram[order[i], order[i]]
-        pivot = np.sqrt(max(factor[i, i], 1e-14 * square))
+        pivot = np.sqrt(max(factor[i, i], _DAMPING * square))
         shrink = 1 / pivot
         if i >= forced and factor[i, i] < _DEPENDENT * square:
             table[SIDE, order[i]] = shrink = 0.0
@@ -404,11 +422,11 @@ def _descend(
         rise = 0.0
         for c in range(count):
             j = order[blocked[c]]
-            curve = lam * table[L2, j] * overshoot[c]
+            curve = (lam * table[L2, j] + _DAMPING * gram[j, j]) * overshoot[c]
             for d in range(count):
                 curve += gram[j, order[blocked[d]]] * overshoot[d]
             rise += overshoot[c] * (curve + 2 * left[blocked[c]])
-        clip = rise < fall * (1 - length) ** 2
+        clip = rise < 0.9 * fall * (1 - length) ** 2
         length = 1.0 if clip else length
         for i in range(k):
             table[COEF, order[i]] += length * step[i]

@@ -12,6 +12,7 @@ from penreg.solvers.grid import Grid
 from penreg.solvers.penalty import Penalty
 from penreg.solvers.ridge import ridge_path
 from penreg.solvers.squares import PROMISE, Squares
+from penreg.solvers.triangle import Triangle
 from penreg.solvers.working_set import WorkingSet
 
 
@@ -60,7 +61,11 @@ def _followed(
     pieces, done, end = [], 0, None
     used = np.zeros(len(problem.linear), dtype=bool)
     while done < len(lambdas) and not end:
-        columns, found = solver.advance(lambdas[done:])
+        rest = lambdas[done:]
+        if problem.limited or rest[-1] > 0:
+            columns, found = solver.advance(rest)
+        else:
+            columns, found = solver.advance(rest[rest > 0]) if rest[0] else _unpenalised(problem)
         span, nonzero = slice(done, done + len(found.gains)), found.coefs != 0
         gains[span], errors[span], sizes[span] = found.gains, found.errors, nonzero.sum(axis=1)
         done = span.stop
@@ -82,3 +87,16 @@ def _followed(
         ended=end[1] if end and done < len(lambdas) else "",
         unsolved=tuple(lambdas[:done][~(errors[:done] <= PROMISE)].tolist()),
     )
+
+
+def _unpenalised(problem: Squares) -> tuple[Ints, Solutions]:
+    """Lambda 0 is `lm`: the same digits, and the same columns passed over as dependent."""
+    columns, triangle = (
+        problem.scaling.usable.nonzero()[0],
+        Triangle.of(problem.data, problem.intercept),
+    )
+    fit = (triangle if len(columns) == triangle.width else triangle.take(columns)).solve()
+    columns = columns[fit.kept]
+    gain = problem.y_square - fit.rss / problem.weight
+    coefs = fit.slopes * problem.scaling.scale[columns]
+    return columns, Solutions(coefs[None], np.array([gain]), np.zeros(1))

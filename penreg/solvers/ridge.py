@@ -88,8 +88,7 @@ def ridge_path(problem: Squares, grid: Grid) -> Path | None:
     scaling = problem.scaling
     free = (scaling.usable & (scaling.factors == 0)).nonzero()[0]
     held = (scaling.usable & (scaling.factors > 0)).nonzero()[0]
-    limited = np.isfinite(scaling.lower).any() or np.isfinite(scaling.upper).any()
-    if limited or not len(held) or not _independent(problem, free):
+    if problem.limited or not len(held) or not _independent(problem, free):
         return None
     system = (_Primal if isinstance(problem.data, Moments) else _Dual)(problem, free, held)
     lambdas = grid.lambdas(scaling.largest_lambda(system.gradient), *problem.shape)

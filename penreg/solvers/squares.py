@@ -52,6 +52,11 @@ class Squares:
         """Rows that take part, and columns."""
         return shape(self.data)
 
+    @property
+    def limited(self) -> bool:
+        """Whether any coefficient has a finite limit."""
+        return bool(np.isfinite(self.scaling.lower).any() or np.isfinite(self.scaling.upper).any())
+
     @cached_property
     def linear(self) -> Floats:
         """Each column's mean product with the response: the downhill gradient at zero."""
@@ -142,8 +147,7 @@ class Standardised:
         out = np.empty((self.x.shape[1], len(vectors)))
 
         def some(part: slice) -> None:
-            np.matmul(self.x[:, part].T, full.T, out=out[part])
-            out[part] *= self.inverse[part, None]
+            np.multiply((full @ self.x[:, part]).T, self.inverse[part, None], out=out[part])
 
         parallel(some, self.parts(), self.x.size * (2e-10 + 2e-11 * len(vectors)))
         # The centre matters only to rounding, as the vectors are centred wherever Z is. Where it
