@@ -56,6 +56,8 @@ def _advice(keyword: str, known: set[str]) -> str:
             " It is the mix in glmnet and the strength in statsmodels and scikit-learn: here the"
             " strength is lam, and the mix is elastic_net's l1_ratio."
         )
+    if keyword in ("l1_ratio", "L1_wt") and "lam" in known and "l1_ratio" not in known:
+        return " To mix the two penalties, use elastic_net or ElasticNet, with l1_ratio."
     keyword = keyword.replace(".", "_")
     for ours, spellings in _SPELLINGS.items():
         if ours in known and keyword in spellings.split():

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from inspect import cleandoc
 from typing import Any, TypeVar
 
+from penreg.core.errors import PenregError
 from penreg.models.keywords import named_keywords
 from penreg.models.penalized.models import ElasticNet, Lasso, PenalizedModel, Ridge
 from penreg.models.penalized.results import PenalizedResults
@@ -63,6 +64,11 @@ def _documented(function: F) -> F:
 
 def _fitted(model: type[PenalizedModel], arguments: Mapping[str, Any]) -> PenalizedResults:
     options = dict(arguments)
+    if hasattr(options["formula"], "shape"):
+        raise PenregError(
+            "The first argument is a formula, such as 'y ~ x1 + x2'. "
+            f"For arrays, use {model.__name__}(y, x).fit()."
+        )
     fitting = {name: options.pop(name) for name in ("cv", "seed", "n_jobs", "progress")}
     return model.from_formula(**options).fit(**fitting)
 

@@ -45,7 +45,7 @@ class Options:
     @staticmethod
     def of(given: Mapping[str, Any], l1_ratio: Any) -> "Options":
         """From a constructor's arguments."""
-        family = FAMILIES[checks.one_of("family", given["family"], FAMILIES)]
+        family = _family(given["family"])
         measure_for(family, given["measure"])
         lam, relax = given["lam"], given["relax"]
         if isinstance(relax, bool | np.bool_):
@@ -113,6 +113,12 @@ def limits(
             _require(name, limit, sign * limit >= 0, rule, spec)
         found.append(None if limit is None or np.isinf(limit).all() else limit)
     return found[0], found[1]
+
+
+def _family(name: Any) -> Family:
+    if isinstance(name, str) and name.lower() in ("logistic", "logit", "bernoulli"):
+        raise PenregError("For logistic regression, use family='binomial'.")
+    return FAMILIES[checks.one_of("family", name, FAMILIES)]
 
 
 def _grid(lam: Any, n_lambda: Any, min_ratio: Any) -> Grid:

@@ -53,7 +53,7 @@ def _marks(fit: PenalizedResults, x: Floats) -> dict[str, float]:
         model = fit.at(choice.name)
         gamma = f", γ = {model.gamma:g}" * bool(fit.relaxation)
         if choice.position < len(x):
-            marks[f"{choice.name}: λ = {model.lam:.3g}{gamma}"] = x[choice.position]
+            marks[f"{choice.name}: λ = {model.lam:.4g}{gamma}"] = x[choice.position]
     return marks
 
 
@@ -65,7 +65,8 @@ def _validation(fit: PenalizedResults, ax: Any) -> Axes:
         for gamma, each in zip(fit.relaxation.gammas, fit.relaxation.validations, strict=True):
             mean, se = each.mean[shown], each.se[shown]
             (line,) = ax.plot(x, mean, label=f"γ = {gamma:g}")
-            ax.fill_between(x, mean - se, mean + se, color=line.get_color(), alpha=0.08, lw=0)
+            if gamma == fit.gamma:
+                ax.fill_between(x, mean - se, mean + se, color=line.get_color(), alpha=0.15, lw=0)
         ax.set(xlabel=_LOG_LAMBDA, ylabel=label)
     else:
         mean, se = fit.validation.mean[shown], fit.validation.se[shown]
@@ -108,7 +109,7 @@ def _coefficients(fit: PenalizedResults, ax: Any, standardize: bool) -> Axes:
         ax,
         [spec.names[j] for j in point.columns],
         coefs[:, 0],
-        xlabel=f"{label} at λ = {fit.lam:.3g}" + f", γ = {fit.gamma:g}" * bool(fit.relaxation),
+        xlabel=f"{label} at λ = {fit.lam:.4g}" + f", γ = {fit.gamma:g}" * bool(fit.relaxation),
         groups=spec.classes if coefs.ndim == 3 else None,
     )
 
