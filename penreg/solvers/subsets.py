@@ -57,7 +57,9 @@ class Search:
             greedy.backward(triangle, self.candidates, leaders)
         found: list[Subset] = []
         for ranked in leaders.by_size:
-            if not (self.candidates.blocks and found and ranked) or beats(ranked[0].rss, found[-1].rss):
+            if not (self.candidates.blocks and found and ranked) or beats(
+                ranked[0].rss, found[-1].rss
+            ):
                 found += ranked
         return found
 
@@ -74,6 +76,7 @@ def subset_path(triangle: Triangle, subsets: Sequence[Subset]) -> Path:
         leading = effects[:k, None] * (np.arange(k)[:, None] < sizes[points])
         coefs[used.searchsorted(order), points] = back_substitute(r[:k, :k], leading)
         rss[points] = np.append(np.cumsum(effects[::-1] ** 2)[::-1], 0)[sizes[points]]
+    rss[sizes == 0] = triangle.tss
     rss[(rss <= PERFECT * triangle.tss) | (sizes + triangle.intercept >= triangle.count)] = 0
     intercepts = triangle.intercept * (triangle.mean[-1] - triangle.mean[used] @ coefs)
     return Path(sizes, intercepts, used, coefs, triangle.width, rss, triangle.tss, df=sizes)

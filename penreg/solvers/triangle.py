@@ -56,6 +56,11 @@ class Triangle:
         """The residual sum of squares of the model without predictors."""
         return float(self.r[:, -1] @ self.r[:, -1])
 
+    @property
+    def well_conditioned(self) -> bool:
+        """Whether cross-products keep enough digits to stand in for the rows."""
+        return _inflation(self.r) < _MOST_INFLATION
+
     def with_intercept(self, intercept: bool) -> "Triangle":
         """A centred factor as it is, or moved to the origin for a model without an intercept."""
         assert self.intercept
@@ -173,7 +178,7 @@ def _centred(data: Data) -> Triangle:
     n, p = shape(data)
     if n > 2 * p and n * p > 30_000:
         quick = _from_moments(Moments.of(data))
-        if _inflation(quick.r) < _MOST_INFLATION:
+        if quick.well_conditioned:
             return quick
     return _from_rows(data)
 

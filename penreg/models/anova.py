@@ -1,0 +1,96 @@
+"""Analysis of variance for least-squares fits."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from penreg.core.errors import PenregError, warn
+from penreg.models.lm import LinearResults
+from penreg.models.lm.inference import f_test
+
+
+def anova(fit: LinearResults, *others: LinearResults) -> pd.DataFrame:
+    """Test a fit's terms in turn, or compare nested fits. R's ``anova``.
+
+    Parameters
+    ----------
+    fit, *others : results of `lm` or `step`
+        Several fits must be to the same rows and response.
+
+    Returns
+    -------
+    DataFrame
+        R's table, under the column names of statsmodels' ``anova_lm``. For one fit, each term is
+        tested after those before it. For several, each is tested against the one before it, with
+        the error variance of the largest.
+
+    Examples
+    --------
+    >>> from penreg import anova, datasets, lm
+    >>> sat = datasets.load("SAT")
+    >>> large = lm("sat ~ frac + expend", sat)
+    >>> anova(large).round(3)
+               df      sum_sq     mean_sq        F  PR(>F)
+    frac        1  215874.533  215874.533  204.889   0.000
+    expend      1    8913.088    8913.088    8.460   0.006
+    Residuals  47   49520.059    1053.618      NaN     NaN
+    >>> anova(lm("sat ~ frac", sat), large).round(3)
+       df_resid        ssr  df_diff   ss_diff     F  Pr(>F)
+    1        48  58433.147      NaN       NaN   NaN     NaN
+    2        47  49520.059      1.0  8913.088  8.46   0.006
+    """
+    for given in (fit, *others):
+        if not isinstance(given, LinearResults):
+            raise PenregError(f"anova() takes results of lm or step, not {type(given).__name__}.")
+    return _comparison([fit, *others]) if others else _sequential(fit)
+
+
+def _sequential(fit: LinearResults) -> pd.DataFrame:
+    terms, solved = fit.training.spec.terms, fit.least_squares
+    owners = np.searchsorted([term.stop for term in terms], solved.kept, side="right")
+    present, df = np.unique(owners, return_counts=True)
+    gains = np.bincount(owners, solved.effects**2)[present]
+    f, p = f_test(gains, df, fit.scale, fit.df_resid)
+    columns = {
+        "df": [*df, fit.df_resid],
+        "sum_sq": [*gains, fit.ssr],
+        "mean_sq": [*(gains / df), fit.scale],
+        "F": [*f, np.nan],
+        "PR(>F)": [*p, np.nan],
+    }
+    return pd.DataFrame(columns, [*(terms[k].label for k in present), "Residuals"])
+
+
+def _comparison(fits: list[LinearResults]) -> pd.DataFrame:
+    for number, (before, after) in enumerate(pairwise(fits), 1):
+        _check_comparable(before, after, f"Fits {number} and {number + 1}")
+    df_resid, rss = np.array([f.df_resid for f in fits]), np.array([f.ssr for f in fits])
+    df, gains = -np.diff(df_resid, prepend=np.nan), -np.diff(rss, prepend=np.nan)
+    largest = fits[df_resid.argmin()]
+    f, p = f_test(gains, df, largest.scale, largest.df_resid)
+    columns = {"df_resid": df_resid, "ssr": rss, "df_diff": df, "ss_diff": gains}
+    return pd.DataFrame(columns | {"F": f, "Pr(>F)": p}, pd.RangeIndex(1, len(fits) + 1))
+
+
+def _check_comparable(a: LinearResults, b: LinearResults, pair: str) -> None:
+    responses = a.training.spec.response, b.training.spec.response
+    if responses[0] != responses[1]:
+        raise PenregError(f"{pair} have different responses: {' and '.join(responses)}.")
+    if a.nobs != b.nobs:
+        raise PenregError(
+            f"{pair} use different rows: {a.nobs:,} and {b.nobs:,}. If missing values are the "
+            "cause, drop the rows that either model lacks before fitting both."
+        )
+    if not np.isclose(a.triangle.weight, b.triangle.weight, rtol=1e-9, atol=0):
+        raise PenregError(f"{pair} have different weights.")
+    if not (a.training.design and b.training.design):
+        return
+    first, second = a.training.design.rows, b.training.design.rows
+    if not np.array_equal(np.sort(first.y), np.sort(second.y)):
+        raise PenregError(f"{pair} use different rows: the values of {responses[0]} differ.")
+    if np.array_equal(first.y, second.y):
+        # By Pythagoras, nested fits lie as far apart as their residual sums of squares.
+        distance = first.w @ (a._training_link() - b._training_link()) ** 2
+        if abs(distance - abs(a.ssr - b.ssr)) > 1e-5 * max(a.ssr, b.ssr, 1e-12 * a.triangle.tss):
+            warn(f"{pair} are not nested, so the F test between them is not valid.")
