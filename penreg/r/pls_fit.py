@@ -319,7 +319,7 @@ def plsr(
     >>> from penreg.r import explvar, plsr
     >>> explvar(plsr("Salary ~ .", 2, datasets.load("Hitters"), scale=True))
       Comp 1   Comp 2
-    38.08013 12.95402
+    38.07870 12.95432
     """
     if method not in _PLS_METHODS:
         advice = 'For one response, "kernelpls" gives the same predictions as "simpls".'

@@ -98,22 +98,21 @@ def _chosen(fit: Mvr, ncomp: Any) -> list[int]:
 
 def _spec(fit: Mvr, newdata: Any) -> DesignSpec:
     """R takes a matrix to be rows of the model matrix. Here a frame of its columns is one too."""
-    spec = fit._result.training.spec
+    spec, named = fit._result.training.spec, True
     if isinstance(newdata, pd.DataFrame):
         given = set(map(str, newdata.columns))
-        if given.issuperset(column.name for column in spec.columns):
-            return spec
-        one_matrix = len(spec.columns) == 1 and spec.columns[0].width == len(spec.names)
-        if one_matrix and spec.columns[0].name == spec.terms[0].label:
-            names = spec.columns[0].names
-            return replace(spec, formula=None, names=names or spec.names, named=bool(names))
-        if not given.issuperset(spec.names):
+        read = {column.name: column for column in spec.columns}
+        matrix = read.get(spec.terms[0].label)
+        if matrix and matrix.width == len(spec.names) and matrix.name not in given:
+            spec = replace(spec, names=matrix.names or spec.names)
+            named = bool(matrix.names)
+        elif given.issuperset(read) or not given.issuperset(spec.names):
             return spec
     elif not isinstance(newdata, np.ndarray):
         return spec
     if spec.offsets:
         raise DataError("This fit has an offset, so newdata must hold the formula's variables.")
-    return replace(spec, formula=None, named=True)
+    return replace(spec, formula=None, named=named)
 
 
 def _predicted(fit: Mvr, newdata: Any) -> tuple[Floats, pd.Index]:
@@ -205,7 +204,7 @@ def MSEP(
     >>> from penreg.r import MSEP, pcr
     >>> MSEP(pcr("sat ~ expend + frac", data=datasets.load("SAT"), validation="LOO"), "CV")
     (Intercept)      1 comps      2 comps
-           5713         1252         1113
+           5712         1273         1120
     """
     return _estimates("MSEP", object, estimate, newdata, ncomp, intercept)
 

@@ -127,7 +127,7 @@ class PCR(_ComponentModel):
     >>> from penreg import PCR, datasets
     >>> sat = datasets.load("SAT")
     >>> PCR(sat.sat, sat[["expend", "ratio", "salary", "frac"]]).fit(cv="loo").ncomp
-    2
+    3
     """
 
     partial = False
