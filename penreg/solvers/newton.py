@@ -4,7 +4,7 @@ A few lambdas at a time are solved on a working set of columns. One matrix produ
 on all the others, and shows which columns the next few will need.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from penreg.solvers.grid import Grid
 from penreg.solvers.likelihood import Likelihood, thresholds
 from penreg.solvers.newton_kernels import HISTORY, Trail
 from penreg.solvers.penalty import Penalty
-from penreg.solvers.separation import refuse_separation
+from penreg.solvers.separation import SeparationError, recedes, refuse_separation
 
 #: Violations of the optimality conditions, as shares of the steepest gradient at the null model:
 #: the most that counts as solved, the aim where steps are dear, and the aim where they are cheap.
@@ -29,7 +29,8 @@ PROMISE, _AIM, _CLOSE_AIM = 1e-6, 7e-7, 1e-9
 _PASSING_AIM = 1e-2
 #: What rounding leaves of a gradient, as a share of the response's size.
 _ROUNDING = 1e-13
-TUNE = dict(stride=0.68, cap=100, near=0.9)
+_MOST_FACTORED = 5000
+TUNE = dict(sp=300, stride=0.68, cap=100, near=0.9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +54,14 @@ class _Walk:
         self.coefs[-1, :, 0] = problem.start
         self.columns, self.z = np.arange(width - 1), problem.z
         self.failed = np.arange(0)
+        self.attempt: tuple[Ints, Floats] | None = None
+        self.most_factored = _most_factored(problem)
+        self.large = False
 
     def unpenalised(self, columns: Ints, aim: float) -> _Batch:
         """Fit just these columns at lambda 0, and go on from there as from an infinite one."""
         self._work_on(columns)
+        self.large = len(columns) * self.problem.classes > self.most_factored
         trail = self._solved(np.zeros(1), np.array([aim]))
         return self._accepted(trail._replace(lambdas=trail.lambdas + np.inf), self._checked(trail))
 
@@ -66,7 +71,7 @@ class _Walk:
             count = self._plan(lambdas)
             trail = self._solved(lambdas[:count], aims[:count])
             gradients = self._checked(trail)
-            self.failed = np.arange(0)
+            self.failed, self.attempt = np.arange(0), None
             if self.z is not self.problem.z:
                 urge = thresholds(self.problem.terms, gradients, aims[:count].min()).max(axis=1)
                 urge[:, 0] = urge[:, self.columns + 1] = 0
@@ -76,21 +81,31 @@ class _Walk:
                     with np.errstate(all="ignore"):
                         worst = (urge[count:, 1:] / lambdas[count : len(urge), None]).max(axis=0)
                     self.failed = _largest(worst, 1.0, 100 + len(self.columns))
+                    if self.large:
+                        count, self.attempt = 0, (self.problem.variables(self.columns), trail.coefs)
             if count:
                 return self._accepted(trail, gradients[:count])
 
     def _plan(self, lambdas: Floats) -> int:
         """Choose the working set, and return how many of the lambdas it should serve."""
         problem, p = self.problem, len(self.problem.z.centre)
-        if self.z is problem.z or problem.z.entries < 2**15 or not lambdas[0]:
+        if problem.z.entries < 2**15 and p * problem.classes <= self.most_factored:
             self._work_on(np.arange(p))
-            return min(len(lambdas), 100 if problem.z.entries < 2**15 else 8)
-        count = min(max(np.count_nonzero(lambdas > TUNE["stride"] * lambdas[0]), 1), 16)
-        urge = thresholds(problem.terms, self.gradients[-1]).max(axis=0)[1:]
-        urge[self.coefs[-1, :, 1:].any(axis=0)] = np.inf
+            return len(lambdas)
+        urge = thresholds(problem.terms, self.gradients[-1])[:, 1:]
+        urge[self.coefs[-1, :, 1:] != 0] = np.inf
+        if self.attempt is None:
+            self.large = np.count_nonzero(urge > lambdas[0]) > self.most_factored
+        if self.large:
+            count = min(np.count_nonzero(lambdas > 0.2 * lambdas[0]), len(lambdas) % 16 or 16)
+        else:
+            count = min(np.count_nonzero(lambdas > TUNE["stride"] * lambdas[0]), 16)
+        if self.z is problem.z and len(self.columns):
+            return count if self.large else min(len(lambdas), 8)
+        urge = urge.max(axis=0)
         held = np.count_nonzero(urge > 1e100)
         chosen = np.zeros(p, dtype=bool)
-        cap = min(TUNE["cap"], p // 8)
+        cap = p // 4 if self.large else min(TUNE["cap"], p // 8)
         chosen[_largest(urge, TUNE["near"] * lambdas[count - 1], 2 * held + cap)] = True
         members = self.factored.variables % (p + 1)
         chosen[members[members > 0] - 1] = chosen[self.failed] = True
@@ -120,8 +135,38 @@ class _Walk:
             np.empty((length, 0 if self.z is problem.z else problem.response.y.size)),
         )
         terms = problem.terms.take(variables % problem.terms.shape[1], axis=1)
-        self.factored.solve(self.z, variables, terms, trail)
+        if not (self.large and self._by_conjugate(variables, terms, trail)):
+            self.factored.solve(self.z, variables, terms, trail)
         return Trail(*(field[HISTORY:] for field in trail))
+
+    def _by_conjugate(self, variables: Ints, terms: Floats, trail: Trail) -> bool:
+        """Solve without a Hessian, unless that proves slower than factoring one."""
+        from penreg.solvers.conjugate import Conjugate, TUNE
+
+        starts, last = trail.coefs[HISTORY:], trail.coefs[HISTORY - 1]
+        starts[:] = last
+        if self.attempt:
+            starts[:, variables.searchsorted(self.attempt[0])] = self.attempt[1]
+        elif TUNE["ext"] and trail.lambdas[-1] > 0 and trail.lambdas[1] < np.inf:
+            before, now = trail.lambdas[1:3]
+            ahead = (
+                (now - trail.lambdas[3:]) / (before - now)
+                if TUNE["ext"] == 1
+                else np.log(now / trail.lambdas[3:]) / np.log(before / now)
+            )
+            starts += ahead[:, None] * (last - trail.coefs[1])
+            starts *= starts * last > 0
+            starts.clip(terms[FLOOR], terms[CEILING], out=starts)
+        size = max(np.count_nonzero(last), self.most_factored)
+        factorable = size <= _MOST_FACTORED and len(variables) <= 4 * _MOST_FACTORED
+        budget = 500 + size**2 * (20 + size / 50) * len(starts) / (self.z.entries + 1e5)
+        done = Conjugate(self.problem, self.z, terms, trail).solve(
+            int(budget) if factorable else 50_000
+        )
+        if done or not factorable:
+            return True
+        self.most_factored, self.large = min(2 * size, _MOST_FACTORED), False
+        return False
 
     def _checked(self, trail: Trail) -> Floats:
         """The gradients of all the variables, (L, K, 1 + p)."""
@@ -140,6 +185,13 @@ class _Walk:
         self.gradients[-new:], self.coefs[-new:] = gradients[-new:], 0
         self.coefs[-new:, :, np.append(0, self.columns + 1)] = coefs[-new:]
         return _Batch(self.columns, coefs, trail.losses[:count], trail.errors[:count])
+
+
+def _most_factored(problem: Likelihood) -> int:
+    """The size of active set past which conjugate gradients are usually the quicker."""
+    if is_sparse(problem.z.x):
+        return TUNE["sp"]
+    return min(max(2 * len(problem.z.x) * problem.classes, 300), 1200)
 
 
 def _largest(values: Floats, least: float, most: int) -> Ints:
@@ -214,6 +266,25 @@ def newton_path(rows: Rows, family: Family, penalty: Penalty, grid: Grid) -> Pat
     if family == MULTINOMIAL and penalty.intercept:
         path.intercepts[:] -= path.intercepts.mean(axis=1, keepdims=True)
     return path
+
+
+def separates(rows: Rows, family: Family, path: Path) -> Bools:
+    """For each model, whether the columns that the last one uses have no finite unpenalised fit."""
+    columns = path.columns[
+        path.coefs[:, -1].reshape(len(path.columns), path.intercepts[-1].size).any(axis=1)
+    ]
+    kept = rows.w > 0
+    found = recedes(
+        family,
+        rows.y.reshape(len(kept), -1)[kept],
+        path.select([-1]).link(rows.x).reshape(len(kept), -1)[kept],
+    )
+    if not found and 0 < len(columns) <= 300:
+        try:
+            newton_path(replace(rows, x=rows.x[:, columns]), family, Penalty(), Grid(np.zeros(1)))
+        except SeparationError:
+            found = True
+    return np.full(len(path), found)
 
 
 def _limit(walk: _Walk, columns: Ints, rough: float, close: float, factors: bool) -> _Batch:

@@ -231,9 +231,14 @@ def evaluate(z: Storage, response: Response, point: Point, slopes: Floats) -> No
             g[at + 1 + j] = (g[at + 1 + j] - z.centre[j] * total) * z.shrink[j]
 
 
-@part
-def _judge(terms: Floats, point: Point, lam: float, members: Ints) -> tuple[float, float, float]:
-    """The objective, and the worst violation in units of the slack: in all, and outside members."""
+@kernel
+def judge(
+    terms: Floats, family: int, point: Point, lam: float, members: Ints
+) -> tuple[float, float, float, float]:
+    """The objective, its rounding error, and the worst violation: in all, and outside `members`.
+
+    Violations are in units of the slack.
+    """
     b, g, each = point.coefs, point.gradient, point.scratch[0]
     penalty = inside = outside = 0.0
     for v in range(len(b)):
@@ -247,7 +252,13 @@ def _judge(terms: Floats, point: Point, lam: float, members: Ints) -> tuple[floa
         each[members[i]] = 0.0
     for v in range(len(b)):
         outside = max(outside, each[v])
-    return point.totals[LOSS] + penalty, max(inside, outside), outside
+    value = abs(point.totals[LOSS] + penalty)
+    blur = (
+        value
+        + np.sqrt(value * point.totals[CURVATURE])
+        + 0.01 * (family in (BINOMIAL, MULTINOMIAL))
+    )
+    return value, 1e-13 * blur, max(inside, outside), outside
 
 
 @part
@@ -307,7 +318,7 @@ def follow(
     answer, count = model.answer, len(members)
     while at < len(trail.lambdas) and not signal[STOP]:
         lam, aim = trail.lambdas[at], trail.aims[at]
-        value, error, outside = _judge(terms, point, lam, members)
+        value, blur, error, outside = judge(terms, response.family, point, lam, members)
         if error <= aim:
             trail.errors[at], trail.losses[at] = error, point.totals[LOSS]
             for v in range(len(b)):
@@ -340,17 +351,14 @@ def follow(
         state[1] = 1.0
         for i in range(count):
             start[i] = b[members[i]]
-        noise = 1e-13 * (abs(value) + np.sqrt(abs(value) * point.totals[CURVATURE])) + 1e-15 * (
-            response.family % 2
-        )
         length = 1.0
         while True:
             for i in range(count):
                 moved = start[i] + length * (answer[0, i] - start[i]) if length else start[i]
                 b[members[i]] = answer[0, i] if length == 1 else moved
             evaluate(z, response, point, spare[1])
-            reached, left, _ = _judge(terms, point, lam, members)
-            if reached <= value + noise or not length:
+            reached, _, left, _ = judge(terms, response.family, point, lam, members)
+            if reached <= value + blur or not length:
                 break
             length = 0.0 if near or length < 1e-30 else length * (0.4 if length > 0.1 else 0.1)
         if not near:

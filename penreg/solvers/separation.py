@@ -22,7 +22,7 @@ def refuse_separation(problem: Likelihood, z: Block, move: Floats, factors: bool
     slopes = move[:, 1:] * z.shrink
     kept = problem.response.w > 0
     change = (z.x @ slopes.T + (move[:, 0] - slopes @ z.centre))[kept]
-    if not _recedes(problem.family, problem.response.y.T[kept], change):
+    if not recedes(problem.family, problem.response.y.T[kept], change):
         return
     what = "some zero counts from the rest" if problem.family == POISSON else "the classes"
     raise SeparationError(
@@ -34,7 +34,7 @@ def refuse_separation(problem: Likelihood, z: Block, move: Floats, factors: bool
     )
 
 
-def _recedes(family: Family, y: Floats, change: Floats) -> bool:
+def recedes(family: Family, y: Floats, change: Floats) -> bool:
     """Whether a `change` (n, K) in the linear predictor is large, and lowers no likelihood."""
     if family == GAUSSIAN:
         return False
