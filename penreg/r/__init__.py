@@ -3,12 +3,16 @@
 Dots in names become underscores, and ``lambda`` becomes ``lambda_``.
 """
 
-from penreg.r import glmnet_plot, glmnet_predict  # noqa: F401  (they register methods)
+from penreg.r import glmnet_plot, glmnet_predict, leaps_methods, lm_summary  # noqa: F401  (register methods)
 from penreg.r.decompositions import prcomp, rankMatrix, svd
 from penreg.r.draws import rbinom, rnorm, runif, sample
 from penreg.r.generics import coef, coefficients, fitted, plot, predict, resid, residuals, summary
 from penreg.r.glmnet_cv import cv_glmnet
 from penreg.r.glmnet_fit import glmnet
+from penreg.r.leaps_fit import regsubsets
+from penreg.r.lm_fit import lm
+from penreg.r.lm_step import step
+from penreg.r.lm_tables import AIC, BIC, anova, confint, extractAIC, rsquared, vif
 from penreg.r.matrix import model_matrix
 from penreg.r.pls_fit import pcr, plsr
 from penreg.r.pls_methods import MSEP, R2, RMSEP, explvar, selectNcomp, validationplot
@@ -21,3 +25,5 @@ __all__ += ["complement", "model_matrix", "na_omit", "rep", "scale", "seq"]
 __all__ += ["cv_glmnet", "glmnet"]
 __all__ += ["MSEP", "R2", "RMSEP", "explvar", "pcr", "plsr", "selectNcomp", "validationplot"]
 __all__ += ["prcomp", "rankMatrix", "svd"]
+__all__ += ["AIC", "BIC", "anova", "confint", "extractAIC", "lm", "rsquared", "vif"]
+__all__ += ["regsubsets", "step"]

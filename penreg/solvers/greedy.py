@@ -94,7 +94,7 @@ class Walk:
         return waiting.nonzero()[0].tolist()
 
     def best_addition(self, room: int) -> list[int]:
-        """The group, of rank up to `room`, that lowers the RSS most for each column that it adds."""
+        """The group, of rank up to `room`, that lowers the RSS most for each column added."""
         gains = np.where(self.candidates.single & ~self.inside, self.fit.gains(), -1)
         if room < 1 or not gains.size:
             return []

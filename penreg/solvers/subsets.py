@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from penreg.core.arrays import Floats, Ints
+from penreg.core.arrays import Bools, Floats, Ints
 from penreg.core.path import Path
 from penreg.core.work import checkpoint, parallel, run, signals
 from penreg.solvers import greedy
@@ -28,6 +28,8 @@ class Search:
 
     Attributes
     ----------
+    barred : (p,)
+        The columns that no subset may hold.
     largest : The most independent columns in a subset.
     count : How many subsets of each size to keep. Only an exhaustive search of single columns
         keeps more than one.
@@ -35,6 +37,7 @@ class Search:
     """
 
     candidates: Candidates
+    barred: Bools
     method: str
     largest: int
     count: int = 1
@@ -45,6 +48,8 @@ class Search:
 
         Where groups have several columns, a size is left out unless it beats every smaller one.
         """
+        if self.barred.any():
+            triangle = replace(triangle, r=triangle.r * np.append(~self.barred, True))
         most = min(self.largest, triangle.width, triangle.count - triangle.intercept)
         leaders = Leaders(most, self.count)
         if self.method == "exhaustive":
@@ -62,6 +67,13 @@ class Search:
             ):
                 found += ranked
         return found
+
+    def members(self, subsets: Sequence[Subset]) -> Bools:
+        """(subsets, p) Each one's columns, with the dependent ones that its groups bring along."""
+        members = np.zeros((len(subsets), len(self.barred)), bool)
+        for row, subset in zip(members, subsets, strict=True):
+            row[self.candidates.whole(subset.columns)] = True
+        return members
 
 
 def subset_path(triangle: Triangle, subsets: Sequence[Subset]) -> Path:

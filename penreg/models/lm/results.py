@@ -1,5 +1,6 @@
 """What `lm` and `step` return."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -55,6 +56,8 @@ class LinearResults(Results):
     #: For a result of `step`: the models that it went through, and what it minimised.
     moves: tuple[Move, ...] = ()
     criterion: str = ""
+    #: The tests of the residuals, for a result that no longer has its rows.
+    known_tests: ResidualTests | None = None
 
     @property
     def formula(self) -> str:
@@ -117,7 +120,7 @@ class LinearResults(Results):
         return pd.Series(t_tails(self._t, self.df_resid), self._names)
 
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
-        """Confidence intervals of coverage ``1 - alpha``, in the columns 0 and 1. R's ``confint``."""
+        """Intervals of coverage ``1 - alpha``, in the columns 0 and 1. R's ``confint``."""
         reach = t_multiplier(1 - share("alpha", alpha, 0.05), self.df_resid) * self._errors
         values = self._parameters(self._chosen)[0]
         return pd.DataFrame(np.column_stack([values - reach, values + reach]), self._names)
@@ -213,9 +216,11 @@ class LinearResults(Results):
         -------
         Axes, or a 2 × 2 array of them.
         """
+        return self._plot(PLOTS if kind is None else [checks.one_of("kind", kind, PLOTS)], ax)
+
+    def _plot(self, kinds: Sequence[str], ax: Any) -> Any:
         from penreg.report.residuals import Residuals, residual_plots
 
-        kinds = PLOTS if kind is None else (checks.one_of("kind", kind, PLOTS),)
         design = self.training.needed("A residual plot")
         if not self.scale > 0:
             raise PenregError("The fit passes through every row, so it has no residuals to plot.")
@@ -254,9 +259,9 @@ class LinearResults(Results):
 
     @cached_property
     def residual_tests(self) -> ResidualTests | None:
-        """The tests that close the summary; None without the rows or with too few of them."""
+        """The tests that close the summary; None if there are too few rows, or they were not seen."""
         if self.training.design is None or not self.scale > 0:
-            return None
+            return self.known_tests
         return ResidualTests.of(self._weighted_residuals()[self.training.design.rows.w > 0])
 
     def _remarks(self) -> list[str]:

@@ -119,12 +119,16 @@ def within(model: Expansion, formula: str) -> Expansion:
 
 @dataclass(frozen=True, eq=False)
 class Stepwise:
-    """A search between two models. `given` lends its response, intercept and offsets to all."""
+    """A search between two models. `given` lends its response, intercept and offsets to all.
+
+    `weightless` keeps the rows of weight zero in the result, as R does.
+    """
 
     source: FormulaInput
     given: Expansion
     smallest: Expansion
     largest: Expansion
+    weightless: bool = False
 
     def formula(self, terms: tuple[Product, ...]) -> str:
         """The formula of a model."""
@@ -144,11 +148,11 @@ class Stepwise:
         scope.check(start)
         reach = self.largest.terms if scope.forward else start.written
         dotted = self.given.dotted | self.largest.dotted
-        pool = Pool(replace(self.source, formula=self.formula(reach)), dotted)
+        pool = Pool(replace(self.source, formula=self.formula(reach)), dotted, self.weightless)
         visits = list(walk(pool, start, scope, score, most))
         rows = pool.design
         chosen = replace(self.source, formula=self.formula(visits[-1].model.written))
-        design = replace(chosen, subset=rows.kept).design()
+        design = replace(chosen, subset=rows.kept).design(keep_weightless=self.weightless)
         design = replace(design, tally=rows.tally, notes=rows.notes)
         fit = fit_linear(Training.of(design), design.rows)
         return replace(fit, moves=tuple(v.move for v in visits), criterion=criterion), visits

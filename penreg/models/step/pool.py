@@ -22,9 +22,9 @@ class Pool:
     replaced.
     """
 
-    def __init__(self, source: FormulaInput, dotted: frozenset[str]) -> None:
+    def __init__(self, source: FormulaInput, dotted: frozenset[str], weightless: bool) -> None:
         """`dotted` are the variables that a ``.`` brought in before the terms were written out."""
-        kept = source.evaluate()
+        kept = source.evaluate(keep_weightless=weightless)
         self._kept = kept._replace(expansion=replace(kept.expansion, dotted=dotted))
         selection.check_some_left(self._kept.tally)
         self.design = assemble(source.learn(self._kept), self._kept, "numeric")

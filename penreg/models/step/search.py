@@ -17,6 +17,8 @@ from penreg.tuning.criteria import Criteria
 
 #: Scores this close differ only by rounding, so the first in the table wins.
 _TIE = 1e-9
+#: As in R, the search ends if a move has raised the score by this much.
+_WORSE = 1e-7
 
 
 class Table(NamedTuple):
@@ -68,7 +70,7 @@ def walk(
     pool: Pool, start: Terms, scope: Scope, score: Callable[[Criteria], Floats], most: float
 ) -> Iterator[Visit]:
     """The starting model, and the one after each of at most `most` moves."""
-    state, model, change = _State(pool, score), start, ""
+    state, model, change, best = _State(pool, score), start, "", np.inf
     seen: set[frozenset[frozenset[str]]] = set()
     while True:
         checkpoint()
@@ -81,6 +83,9 @@ def walk(
             )
         move = Move(change, state.df_resid, float(table.rss[0]), float(table.scores[0]))
         # A term's coding can change with the model, so a move may not gain what it promised.
+        if move.score > best + _WORSE:
+            return
+        best = move.score
         spent = len(seen) >= most or not table.terms or frozenset(model.keys) in seen
         yield Visit(model, move, None if spent else table)
         seen.add(frozenset(model.keys))

@@ -27,12 +27,13 @@ MOST_SUBSETS, MOST_UNBOUNDED = 1e25, 1e11
 
 @dataclass(frozen=True, eq=False)
 class SubsetOptions:
-    """The checked arguments of a model. `force_in` is checked once the columns are known."""
+    """The checked arguments of a model. The forced columns are checked once they are known."""
 
     method: str
     max_size: int | None
     force_in: Any = None
     keep_terms: bool = False
+    force_out: Any = None
 
     @staticmethod
     def checked(method: str, max_size: Any, force_in: Any, keep_terms: Any) -> "SubsetOptions":
@@ -58,9 +59,6 @@ def fit_subsets(
             f"force_in holds more columns than max_size={options.max_size}, which counts them too."
         )
     path, full = subset_path(triangle, subsets), triangle.solve()
-    members = np.zeros((len(subsets), triangle.width), bool)
-    for row, subset in zip(members, subsets, strict=True):
-        row[search.candidates.whole(subset.columns)] = True
     constant = triangle.norms <= triangle.floors
     return SubsetResults(
         training=training,
@@ -70,9 +68,9 @@ def fit_subsets(
         moments=split.whole if split.rows is None else None,  # type: ignore[arg-type]
         noise=full.variance if triangle.width < triangle.count else np.nan,
         method=options.method,
-        members=members,
+        members=search.members(subsets),
         forced=search.candidates.forced,
-        rank=len(full.kept),
+        rank=int((~search.barred[full.kept]).sum()),
         constant=np.flatnonzero(constant),
         dependent=full.aliased[~constant[full.aliased]],
     ).at("bic")
@@ -87,6 +85,9 @@ def plan(spec: DesignSpec, n: int, options: SubsetOptions, seed: int = 1) -> Sea
     if options.keep_terms:
         groups = np.repeat(np.arange(len(spec.terms)), [t.stop - t.start for t in spec.terms])
     forced = np.isin(groups, groups[chosen_columns("force_in", options.force_in, spec)])
+    barred = chosen_columns("force_out", options.force_out, spec)
+    if (both := forced & barred).any():
+        raise PenregError(f"{spec.names[both.argmax()]!r} is in both force_in and force_out.")
     most = n - spec.intercept
     largest = min(options.max_size or p, p, most)
     if options.method == "backward" and p > most:
@@ -96,8 +97,8 @@ def plan(spec: DesignSpec, n: int, options: SubsetOptions, seed: int = 1) -> Sea
         )
     if options.method == "exhaustive":
         limit = MOST_SUBSETS if p < most else MOST_UNBOUNDED
-        _check_work(len(np.unique(groups[~forced])), int(forced.sum()), largest, limit)
-    return Search(Candidates(groups, forced), options.method, largest, seed=seed)
+        _check_work(len(np.unique(groups[~(forced | barred)])), int(forced.sum()), largest, limit)
+    return Search(Candidates(groups, forced), barred, options.method, largest, seed=seed)
 
 
 def _check_work(free: int, forced: int, largest: int, limit: float) -> None:

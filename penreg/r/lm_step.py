@@ -1,0 +1,143 @@
+"""R's ``step``, and its trace."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from penreg.core import checks
+from penreg.core.arrays import Floats
+from penreg.core.errors import warn
+from penreg.core.work import working
+from penreg.models.step.fitting import DIRECTIONS, Stepwise, bounds, within
+from penreg.models.step.scope import Terms
+from penreg.models.step.search import Table, Visit
+from penreg.r.arguments import r_function
+from penreg.r.lm_fit import Lm, abbreviated, deparsed, linear
+from penreg.r.lm_tables import Anova, counting_weightless, step_score
+from penreg.r.objects import RFrame
+from penreg.report import rformat
+from penreg.tuning.criteria import Criteria
+
+
+@r_function
+def step(
+    object: Lm,
+    scope: Any = None,
+    scale: float = 0,
+    direction: str | None = None,
+    trace: int = 1,
+    *,
+    steps: int = 1000,
+    k: float = 2,
+) -> Lm:
+    """Choose terms one move at a time: R's ``step``.
+
+    Parameters
+    ----------
+    object : result of `lm`
+        The starting model. As in R, its data is read again.
+    scope : str or dict, optional
+        The largest model, or ``{"lower": ..., "upper": ...}``. In these formulas ``.`` stands for
+        the starting model's terms.
+    scale : float
+        If positive, the error variance: the search then minimises Cp.
+    direction : {"both", "backward", "forward"}, optional
+        By default "both" if there is a `scope`, and otherwise "backward".
+    trace : int or bool
+        Whether to print each model with its table of moves.
+    steps : int
+        The most moves to make.
+    k : float
+        The penalty for each coefficient. ``log(n)`` gives BIC.
+
+    Returns
+    -------
+    Lm
+        The chosen model. Its field ``anova`` lists the moves.
+
+    Examples
+    --------
+    >>> from penreg import datasets
+    >>> from penreg.r import lm, step
+    >>> chosen = step(lm("sat ~ expend + ratio + frac", datasets.load("SAT")), steps=1)
+    Start:  AIC=352
+    sat ~ expend + ratio + frac
+    <BLANKLINE>
+             Df Sum of Sq    RSS    AIC
+    - ratio   1       893  49520 350.91
+    <none>                 48627 352.00
+    - expend  1      6470  55097 356.24
+    - frac    1    184816 233443 428.43
+    <BLANKLINE>
+    Step:  AIC=350.91
+    sat ~ expend + frac
+    <BLANKLINE>
+    """
+    before = linear("step", object)
+    scale, k = checks.number("scale", scale, 0), checks.number("k", k, 0)
+    shown = bool(trace) if isinstance(trace, bool) else checks.count("trace", trace) > 0
+    default = "backward" if scope is None else "both"
+    way = abbreviated("direction", direction or default, " ".join(DIRECTIONS))
+
+    def score(of: Criteria) -> Floats:
+        return step_score(counting_weightless(of, object), scale, k)
+
+    search = _search(object, scope)
+    # Without a largest model, only a search with no scope at all brings back what it has dropped.
+    if scope is not None and not bounds(scope)[1] and way == "both":
+        way = "backward"
+    with working():
+        name = "cp" if scale else "bic" if np.isclose(k, np.log(before.nobs)) else "aic"
+        fit, visits = search.run(
+            Terms.of(search.given), way, score, name, checks.count("steps", steps)
+        )
+    if (lost := before.nobs - fit.nobs) > 0:
+        warn(f"{lost:,} rows lack a variable of scope, so every model is fitted without them.")
+    head = "Cp" if scale else "AIC"
+    if shown:
+        print(_trace(search, visits, head))
+    moves = RFrame(fit.steps).set_axis(pd.RangeIndex(1, len(visits) + 1))
+    moves.columns = ["Step", "Df", "Deviance", "Resid. Df", "Resid. Dev", head]
+    source = replace(search.source, formula=search.formula(visits[-1].model.written))
+    return Lm("", fit, source, moves)._after(object.call)
+
+
+def _search(fit: Lm, scope: Mapping[str, str] | str | None) -> Stepwise:
+    lower, upper = bounds(scope)
+    given = fit._source.expansion()
+    largest = within(given, upper) if upper else given
+    if upper and not largest.terms:
+        warn(
+            "In scope, . stands for the starting model's terms, so there is nothing to add. "
+            'Give the full model\'s formula, as in scope=lm("y ~ .", data).formula.'
+        )
+    return Stepwise(fit._source, given, within(given, lower or "~ 1"), largest, weightless=True)
+
+
+def _trace(search: Stepwise, visits: list[Visit], head: str) -> str:
+    lines = []
+    for visit in visits:
+        first = visit is visits[0]
+        value = rformat.format_number(round(visit.move.score, 2))
+        formula = search.formula(visit.model.written)
+        if first and not search.given.dotted:
+            formula = search.given.formula
+        lines += [("Start:" if first else "\nStep:") + f"  AIC={value}", deparsed(formula), ""]
+        if visit.table and not visit.table.redundant:
+            lines.append(repr(_moves(visit.table, head)))
+    return "\n".join(lines)
+
+
+def _moves(table: Table, head: str) -> Anova:
+    rows = table.ranked
+    moved = np.where(np.array(rows) > 0, 1, np.nan)
+    columns = {
+        "Df": moved * np.abs(table.df[rows]),
+        "Sum of Sq": moved * np.abs(table.rss[rows] - table.rss[0]),
+        "RSS": table.rss[rows],
+        head: table.scores[rows],
+    }
+    return Anova(columns, [table.change(row) for row in rows])
