@@ -11,7 +11,7 @@ import pandas as pd
 from penreg.core import checks
 from penreg.core.errors import PenregError
 from penreg.core.work import working
-from penreg.formula import FormulaInput
+from penreg.formula import Expansion, FormulaInput
 from penreg.models.lm import LinearResults, fit_linear
 from penreg.models.training import Training, require_variation
 from penreg.r.arguments import r_function, unsupported
@@ -34,6 +34,7 @@ class Lm(Called):
 
     _result: LinearResults
     _source: FormulaInput
+    _terms: Expansion
     #: For a result of `step`, the table of moves.
     anova: RFrame | None = None
 
@@ -74,13 +75,13 @@ class Lm(Called):
 
     @property
     def formula(self) -> str:
-        """R's ``formula(fit)``."""
-        return self._result.formula
+        """R's ``formula(fit)``, in which ``.`` is spelt out."""
+        return self._terms.written_out() if self._terms.dotted else self._terms.formula
 
     def _after(self, call: str) -> "Lm":
         """The call shows this fit's own formula, unquoted."""
         rest = call.partition("data = ")[2]
-        return replace(self, call=f"lm(formula = {self.formula}, data = {rest}")
+        return replace(self, call=f"lm(formula = {self._result.formula}, data = {rest}")
 
     def _heading(self) -> str:
         return f"\nCall:\n{deparsed(self.call)}\n\n"
@@ -162,7 +163,7 @@ def lm(
     with working():
         design = source.design(keep_weightless=True)
         require_variation(design)
-        return Lm("", fit_linear(Training.of(design), design.rows), source)
+        return Lm("", fit_linear(Training.of(design), design.rows), source, source.expansion())
 
 
 @method(coef, Lm)

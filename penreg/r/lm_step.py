@@ -11,6 +11,7 @@ from penreg.core import checks
 from penreg.core.arrays import Floats
 from penreg.core.errors import warn
 from penreg.core.work import working
+from penreg.formula.parser import parse_formula
 from penreg.models.step.fitting import DIRECTIONS, Stepwise, bounds, within
 from penreg.models.step.scope import Terms
 from penreg.models.step.search import Table, Visit
@@ -101,13 +102,13 @@ def step(
         print(_trace(search, visits, head))
     moves = RFrame(fit.steps).set_axis(pd.RangeIndex(1, len(visits) + 1))
     moves.columns = ["Step", "Df", "Deviance", "Resid. Df", "Resid. Dev", head]
-    source = replace(search.source, formula=search.formula(visits[-1].model.written))
-    return Lm("", fit, source, moves)._after(object.call)
+    source = replace(search.source, formula=search.formula(visits[-1].model))
+    return Lm("", fit, source, source.expansion(), moves)._after(object.call)
 
 
 def _search(fit: Lm, scope: Mapping[str, str] | str | None) -> Stepwise:
     lower, upper = bounds(scope)
-    given = fit._source.expansion()
+    given = fit._terms
     largest = within(given, upper) if upper else given
     if upper and not largest.terms:
         warn(
@@ -120,12 +121,10 @@ def _search(fit: Lm, scope: Mapping[str, str] | str | None) -> Stepwise:
 def _trace(search: Stepwise, visits: list[Visit], head: str) -> str:
     lines = []
     for visit in visits:
-        first = visit is visits[0]
         value = rformat.format_number(round(visit.move.score, 2))
-        formula = search.formula(visit.model.written)
-        if first and not search.given.dotted:
-            formula = search.given.formula
-        lines += [("Start:" if first else "\nStep:") + f"  AIC={value}", deparsed(formula), ""]
+        formula = parse_formula(search.formula(visit.model)).text
+        title = "\nStep:" if visit.move.change else "Start:"
+        lines += [f"{title}  AIC={value}", deparsed(formula), ""]
         if visit.table and not visit.table.redundant:
             lines.append(repr(_moves(visit.table, head)))
     return "\n".join(lines)

@@ -28,13 +28,14 @@ class Anova(RFrame):
         heads, now = list(map(str, self.columns)), settings()
         if not heads or any(dtype.kind not in "iuf" for dtype in self.dtypes):
             return super()._text()
+        tests = [j for j, head in enumerate(heads) if head in ("F", "F value", "Cp")]
         return self.attrs.get("heading", "") + rformat.coefmat_text(
             self,
             max(now.digits - 2, 3),
             width=now.width,
             estimates=(),
-            tests=[j for j, head in enumerate(heads) if head in ("F", "F value", "Cp")],
-            zap=[j for j, head in enumerate(heads) if head.startswith(("Sum ", "Mean "))],
+            tests=tests,
+            zap=[j for j, head in enumerate(heads) if j not in tests and head != "Pr(>F)"],
             pvalues=heads[-1] == "Pr(>F)",
             na="",
         )
@@ -64,7 +65,7 @@ def anova(fit: Lm, /, *others: Lm, test: str = "F") -> Anova:
         table.columns = ["Res.Df", "RSS", "Df", "Sum of Sq", "F", "Pr(>F)"]
         lines = [
             f"Model {k:{len(str(len(fits)))}}: {deparsed(one.formula)}"
-            for k, one in enumerate(fits, 1)
+            for k, one in enumerate((fit, *others), 1)
         ]
     else:
         table.columns = ["Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"]

@@ -16,6 +16,7 @@ from penreg.core.path import Path
 from penreg.formula import NewRows, new_rows
 from penreg.formula.selection import row_numbers
 from penreg.formula.table import Table, aligned, read_column
+from penreg.models.lazy import partitionwise
 from penreg.models.lm.inference import ResidualTests, f_test, share, t_multiplier, t_tails
 from penreg.models.lm.summary import summarise
 from penreg.models.results import Results
@@ -150,6 +151,7 @@ class LinearResults(Results):
         }
         return pd.DataFrame(columns)
 
+    @partitionwise
     def predict(
         self,
         data: Any = None,

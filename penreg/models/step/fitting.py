@@ -130,8 +130,13 @@ class Stepwise:
     largest: Expansion
     weightless: bool = False
 
-    def formula(self, terms: tuple[Product, ...]) -> str:
-        """The formula of a model."""
+    def formula(self, model: Terms) -> str:
+        """The formula of a model. The given one keeps its spelling."""
+        if model == Terms.of(self.given) and not self.given.dotted:
+            return self.source.formula
+        return self._written(model.written)
+
+    def _written(self, terms: tuple[Product, ...]) -> str:
         return replace(self.given, nodes=self.largest.nodes | self.given.nodes).written_out(terms)
 
     def run(
@@ -148,10 +153,10 @@ class Stepwise:
         scope.check(start)
         reach = self.largest.terms if scope.forward else start.written
         dotted = self.given.dotted | self.largest.dotted
-        pool = Pool(replace(self.source, formula=self.formula(reach)), dotted, self.weightless)
+        pool = Pool(replace(self.source, formula=self._written(reach)), dotted, self.weightless)
         visits = list(walk(pool, start, scope, score, most))
         rows = pool.design
-        chosen = replace(self.source, formula=self.formula(visits[-1].model.written))
+        chosen = replace(self.source, formula=self.formula(visits[-1].model))
         design = replace(chosen, subset=rows.kept).design(keep_weightless=self.weightless)
         design = replace(design, tally=rows.tally, notes=rows.notes)
         fit = fit_linear(Training.of(design), design.rows)
