@@ -54,18 +54,20 @@ def poly(
         degree, more = more[0], ()
     if not all(value.per_row for value in (x, *more)):
         raise Unusable("name the constant arguments, as in poly(x, z, degree = 2, raw = TRUE)")
+    flag(simple, "simple")
     top, columns = count(degree, "degree", 1, high=MAX_DEGREE), _columns([x, *more])
     _check_width(math.comb(top + len(columns), top) - 1, x)
-    return top, None if flag(raw, "raw") else tuple(_recurrence(_finite(c), top) for c in columns)
+    return top, None if flag(raw, "raw") else tuple(recurrence(_finite(c), top) for c in columns)
 
 
-def _recurrence(data: Floats, degree: int) -> State:
+def recurrence(data: Floats, degree: int, weights: Floats | None = None) -> State:
     """Stieltjes' procedure for orthonormal polynomials: a centre, then two numbers a degree."""
     if len(np.unique(data[:1000])) <= degree and len(np.unique(data)) <= degree:
         raise Unusable(f"the degree must be below the {len(np.unique(data))} distinct values")
-    centre = float(data.mean())
-    x, shifts, norms = data - centre, [], [math.sqrt(len(data))]
-    before, current = np.zeros_like(x), np.full(len(x), 1 / norms[0])
+    weights = np.ones(len(data)) if weights is None else weights
+    centre = float(np.average(data, weights=weights))
+    x, shifts, norms = data - centre, [], [math.sqrt(weights.sum())]
+    before, current = np.zeros_like(x), np.sqrt(weights) / norms[0]
     for _ in range(degree):
         shifts.append(float((x * current) @ current))
         following = (x - shifts[-1]) * current - norms[-1] * before
@@ -74,11 +76,11 @@ def _recurrence(data: Floats, degree: int) -> State:
     return centre, tuple(shifts), tuple(norms)
 
 
-def _polynomials(data: Floats, degree: int, recurrence: State | None) -> list[Floats]:
+def _polynomials(data: Floats, degree: int, learned: State | None) -> list[Floats]:
     """Degrees 1 and up."""
-    if recurrence is None:
+    if learned is None:
         return [data**power for power in range(1, degree + 1)]
-    centre, shifts, norms = recurrence
+    centre, shifts, norms = learned
     x, found = data - centre, [np.zeros_like(data), np.full(len(data), 1 / norms[0])]
     for k, shift in enumerate(shifts):
         found.append(((x - shift) * found[-1] - norms[k] * found[-2]) / norms[k + 1])

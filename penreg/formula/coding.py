@@ -46,12 +46,16 @@ def lay_out(
     earlier = _Earlier()
     needs_constant = not intercept
     for term in terms:
+        if len(term) == 1 and (only := variables[term[0]]).contrast is None:
+            # The usual term of a wide frame, by a shorter way.
+            earlier.add(term)
+            result.append(Term(term[0], term, start, start := start + len(only.suffixes)))
+            continue
         factors = [label for label in term if variables[label].contrast]
         full = [label for label in factors if not earlier.contains(frozenset(term) - {label})]
         if needs_constant and factors:
             full, needs_constant = list(dict.fromkeys([factors[0], *full])), False
-        if len(terms[-1]) > 1:
-            earlier.add(term)
+        earlier.add(term)
         size = math.prod([width(variables[label], label in full) for label in term])
         result.append(Term(":".join(term), term, start, start + size, tuple(full)))
         start += size
@@ -68,15 +72,21 @@ class _Earlier:
     """The terms so far, indexed so that a long formula needs no scan of them all."""
 
     def __init__(self) -> None:
+        self.singles: set[str] = set()
         self.terms: set[frozenset[str]] = {frozenset()}
         self.holding: dict[str, list[frozenset[str]]] = defaultdict(list)
 
     def add(self, term: tuple[str, ...]) -> None:
+        self.singles.update(term)
+        if len(term) == 1:
+            return
         self.terms.add(labels := frozenset(term))
         for label in term:
             self.holding[label].append(labels)
 
     def contains(self, rest: frozenset[str]) -> bool:
+        if len(rest) == 1:
+            return rest <= self.singles
         return rest in self.terms or any(
             rest <= term for term in min((self.holding[label] for label in rest), key=len)
         )
@@ -135,6 +145,9 @@ def column_names(terms: Sequence[Term], variables: Mapping[str, Variable]) -> tu
     known: dict[tuple[str, bool], list[str]] = {}
     names: list[str] = []
     for term in terms:
+        if len(term.variables) == 1:
+            names += [term.label + s for s in _suffixes(variables[term.label], bool(term.full))]
+            continue
         parts = []
         for label in reversed(term.variables):
             key = (label, label in term.full)

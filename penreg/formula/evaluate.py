@@ -121,7 +121,7 @@ class Evaluator:
             value = read_outside(self.env[name], name, self.table)
             if value.per_row:
                 return self.columns.setdefault(name, value)
-            self.state[key] = _frozen(value)
+            self.state[key] = frozen(value)
         if key in self.state:
             return _thawed(self.state[key])
         if name in _BUILT_IN:
@@ -151,7 +151,7 @@ class Evaluator:
             arguments = self.arguments(node, function)
             result = self.built_in(node, function, arguments)
         if isinstance(result, Value) and not result.per_row and any(map(_per_row, arguments)):
-            self.state[key] = _frozen(result)
+            self.state[key] = frozen(result)
         return result
 
     def arguments(self, node: Node, function: Function) -> list[Any]:
@@ -228,7 +228,8 @@ def _per_row(value: Any) -> bool:
     return isinstance(value, Value) and value.per_row
 
 
-def _frozen(value: Value) -> tuple[Any, ...]:
+def frozen(value: Value) -> tuple[Any, ...]:
+    """A constant as the plain data that a spec holds."""
     return value.kind, tuple(value.data.ravel().tolist()), value.levels, value.whole
 
 

@@ -151,7 +151,7 @@ def _place(label: Label, levels: Sequence[Label]) -> int:
 
 def _labels(labels: Value, needed: int, numbered: bool = False) -> list[Any]:
     names = entries(labels, "labels")
-    if numbered and len(names) == 1 != needed:
+    if numbered and len(names) == 1 != needed and names[0] is not None:
         return [f"{level_name(names[0])}{number}" for number in range(1, needed + 1)]
     if len(names) != needed:
         raise Unusable(f"it needs {needed:,} labels, not {len(names):,}")
@@ -253,7 +253,7 @@ def cut(
         raise Unusable("it needs two or more breaks, all different")
     lowest, closed_right = flag(include_lowest, "include.lowest"), flag(right, "right", True)
     relabelling: State | None = None
-    if labels is None or labels.kind != "logical":
+    if labels is None or labels.kind != "logical" or flag(labels, "labels"):
         if labels is None:
             digits = count(dig_lab, "dig.lab", 3, high=22)
             names = _interval_names(edges, lowest, closed_right, digits)

@@ -34,6 +34,8 @@ class Frame:
         """Work out one variable; with another `evaluator` if new rows will not need it."""
         evaluator = evaluator or self.evaluator
         value = self.values[node.text] = evaluator.variable(node)
+        if value is evaluator.table.fetched.get(node.value):
+            return value
         if value.data.min(initial=0) >= 0 if value.coded else np.isfinite(value.data).all():
             return value
         absent, spoiled = value.missing(), evaluator.spoiled

@@ -12,10 +12,10 @@ from penreg.core.design import Design, Tally
 from penreg.core.errors import DataError, FormulaError
 from penreg.core.rows import Rows
 from penreg.core.spec import DesignSpec
-from penreg.formula import coding, matrix, selection, suspects
+from penreg.formula import coding, matrix, misread, selection, suspects
 from penreg.formula.evaluate import Evaluator
 from penreg.formula.frame import Frame, encode
-from penreg.formula.parser import parse_expression, parse_formula
+from penreg.formula.parser import Formula, parse_expression, parse_formula
 from penreg.formula.syntax import Node, name_node
 from penreg.formula.table import Table, aligned, read_column
 from penreg.formula.terms import Expansion, expand
@@ -75,14 +75,17 @@ class FormulaInput:
         keep_weightless : Whether to keep rows of weight zero.
         keep_unused : Whether factors keep levels that no kept row has.
         """
-        kept = self.evaluate(reserved=reserved, keep_weightless=keep_weightless)
-        selection.check_some_left(kept.tally)
+        kept = self.checked_rows(reserved, keep_weightless)
         spec = self.learn(kept, sparse=sparse, keep_unused=keep_unused)
         return assemble(spec, kept, response)
 
     def expansion(self, reserved: Collection[str] = ()) -> Expansion:
         """The formula's terms, with ``.`` spelt out. No column is read."""
-        return self._expand(Table(self.data), reserved)
+        return self._expand(parse_formula(self.formula), Table(self.data), reserved)
+
+    def evaluator(self, table: Table, spec: DesignSpec | None = None) -> Evaluator:
+        """What works out the expressions: the formula's, the weights' and the subset's."""
+        return Evaluator(table, self.env, spec)
 
     def evaluate(
         self,
@@ -92,14 +95,14 @@ class FormulaInput:
         keep_weightless: bool = False,
     ) -> Kept:
         """Work out the variables and choose the rows, with the state of `spec` if one is given."""
-        table = Table(self.data)
-        expansion = self._expand(table, reserved)
-        frame = Frame(Evaluator(table, self.env, spec))
+        formula, table = parse_formula(self.formula), Table(self.data)
+        expansion = self._expand(formula, table, reserved)
+        frame = Frame(self.evaluator(table, spec))
         used = dict.fromkeys(label for term in expansion.terms for label in term)
         left = [expansion.response.text] if expansion.response else []
         offsets = [expansion.nodes[label] for label in expansion.offsets]
         if isinstance(self.offset, str):
-            offsets.append(_expression(self.offset, table))
+            offsets.append(expression(self.offset, table))
         nodes = expansion.nodes | {node.text: node for node in offsets}
         subtracted = nodes.keys() - {*left, *used, *(node.text for node in offsets)}
         table.fetch({node.value for node in nodes.values() if node.kind == "name"})
@@ -132,6 +135,17 @@ class FormulaInput:
             tally,
         )
 
+    def checked_rows(self, reserved: Collection[str] = (), keep_weightless: bool = False) -> Kept:
+        """`evaluate`, for a table that is all the data, with the checks that only that allows."""
+        misread.check_shift(self.data)
+        kept = self.evaluate(reserved=reserved, keep_weightless=keep_weightless)
+        selection.check_some_left(kept.tally)
+        columns, response = kept.evaluator.columns, kept.expansion.response
+        misread.check_codes(columns, kept.positions, self.formula)
+        for name in columns.keys() & (response.names() if response else ()):
+            misread.check_totals(name, columns[name], kept.positions, kept.evaluator.table.index)
+        return kept
+
     def learn(self, kept: Kept, *, sparse: bool = False, keep_unused: bool = False) -> DesignSpec:
         """Settle the levels, the coding and the names."""
         expansion, evaluator, n = kept.expansion, kept.evaluator, len(kept.positions)
@@ -144,7 +158,7 @@ class FormulaInput:
             elif value.kind == "text" and len(value.levels) > 10 and node.value != "as.character":
                 suspects.check_not_numbers(label, value)
             if dotted:
-                suspects.check_row_numbers(label, node.value)
+                suspects.check_row_numbers(label, node.value, evaluator.columns[node.value])
             variables[label] = coding.describe(node, value, keep_unused)
             if value.coded:
                 suspects.check_levels(label, variables[label].levels)
@@ -176,7 +190,7 @@ class FormulaInput:
             value = table.raw(value)
         return selection.kept_entries(value, name, table.index, table.labelled, design.kept)
 
-    def _expand(self, table: Table, reserved: Collection[str]) -> Expansion:
+    def _expand(self, formula: Formula, table: Table, reserved: Collection[str]) -> Expansion:
         taken = {*reserved, *(v for v in (self.weights, self.offset) if isinstance(v, str))}
 
         def columns() -> list[str]:
@@ -185,19 +199,19 @@ class FormulaInput:
                 raise DataError("A column has no name, and . reaches it. Name it or drop it.")
             return names
 
-        return expand(parse_formula(self.formula), columns)
+        return expand(formula, columns)
 
     def _weights(self, frame: Frame) -> Floats | None:
         if not isinstance(self.weights, str):
             return _given(self.weights, "weights", frame)
         table = frame.evaluator.table
-        value = frame.add(_expression(self.weights, table), Evaluator(table, self.env))
+        value = frame.add(expression(self.weights, table), self.evaluator(table))
         return selection.row_numbers(value, "weights")
 
     def _chosen(self, table: Table) -> Ints:
         if not isinstance(self.subset, str):
             return selection.subset_positions(self.subset, table.index, table.labelled)
-        value = Evaluator(table, self.env).variable(_expression(self.subset, table))
+        value = self.evaluator(table).variable(expression(self.subset, table))
         if value.kind != "logical" or value.data.ndim > 1:
             raise FormulaError(f"subset must be a condition such as 'x > 0', not {self.subset!r}.")
         return np.flatnonzero(value.data == 1)
@@ -218,7 +232,8 @@ def assemble(spec: DesignSpec, kept: Kept, response: str) -> Design:
     return Design(rows, spec, kept.positions, index, kept.tally, selection.row_notes(kept.tally))
 
 
-def _expression(text: str, table: Table) -> Node:
+def expression(text: str, table: Table) -> Node:
+    """Text that is a column's name, as it stands, or else an R expression."""
     return name_node(text) if text in table else parse_expression(text)
 
 
@@ -293,8 +308,7 @@ def model_matrix(
     2          1.0  3.0  1.0   3.0
     """
     source = FormulaInput(formula, data, subset=subset, env=env)
-    kept = source.evaluate()
-    selection.check_some_left(kept.tally)
+    kept = source.checked_rows()
     spec, index = source.learn(kept, keep_unused=keep_unused), kept.evaluator.table.index
     x = matrix.build(spec, encode(spec.variables, kept.values), len(kept.positions), spec.intercept)
     names = ["(Intercept)"] * spec.intercept + list(spec.names)

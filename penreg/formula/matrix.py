@@ -4,6 +4,7 @@ import math
 import os
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -92,13 +93,15 @@ def _dense(
     n: int,
     ones: bool,
 ) -> Floats:
-    """Main effects are written in place, since there is nothing to multiply. patsy does the rest."""
+    """Main effects, with nothing to multiply, are written in place. patsy does the rest."""
     whole = np.empty((n, ones + len(spec.names)), order="F")
     whole[:, :ones], x = 1, whole[:, ones:]
     interactions = []
     for term in spec.terms:
         if len(term.variables) > 1:
             interactions.append(term)
+        elif not variables[term.label].contrast and values[term.label].ndim == 1:
+            x[:, term.start] = values[term.label]
         else:
             coder = _coder(variables[term.label], bool(term.full))
             coder(values[term.label], x[:, term.start : term.stop])
@@ -127,17 +130,19 @@ class _Lookup:
 
     origin = None
 
-    def __init__(self, variable: Variable, full: bool, data: Any) -> None:
-        self.label, self.data = variable.label, data
-        self.coder, self.width = _coder(variable, full), width(variable, full)
+    def __init__(self, parts: list[tuple[Variable, bool, Any]], number: int) -> None:
+        self.number, self.parts, self.width = number, [], 0
+        for variable, full, data in parts:
+            start, self.width = self.width, self.width + width(variable, full)
+            self.parts.append((_coder(variable, full), data, slice(start, self.width)))
 
     def name(self) -> str:
-        return f"{self.label}[{self.width}]"
+        return str(self.number)
 
     def eval(self, state: object, rows: slice) -> Floats:
-        data = self.data[rows]
-        columns = np.empty((len(data), self.width), order="F")
-        self.coder(data, columns)
+        columns = np.empty((len(self.parts[0][1][rows]), self.width), order="F")
+        for coder, data, place in self.parts:
+            coder(data[rows], columns[:, place])
         return columns
 
 
@@ -154,15 +159,21 @@ class _Complete(patsy.NAAction):
 def _design_info(
     terms: list[Term], variables: Mapping[str, Variable], values: Mapping[str, Any]
 ) -> patsy.DesignInfo:
-    lookups: dict[tuple[str, bool], _Lookup] = {}
+    """Neighbours that differ only in their last variable, as a:b and a:c do, share one term."""
+    lookups: dict[tuple[tuple[str, bool], ...], _Lookup] = {}
+
+    def lookup(*keys: tuple[str, bool]) -> _Lookup:
+        if keys not in lookups:
+            parts = [(variables[label], full, values[label]) for label, full in keys]
+            lookups[keys] = _Lookup(parts, len(lookups))
+        return lookups[keys]
+
     codings = OrderedDict()
-    for term in terms:
-        keys = [(label, label in term.full) for label in term.variables]
-        for label, full in keys:
-            if (label, full) not in lookups:
-                lookups[label, full] = _Lookup(variables[label], full, values[label])
-        factors = [lookups[key] for key in keys]
-        codings[patsy.Term(factors)] = [patsy.SubtermInfo(factors, {}, term.stop - term.start)]
+    coded = ([(label, label in term.full) for label in term.variables] for term in terms)
+    for shared, run in groupby(coded, key=lambda keys: keys[:-1]):
+        factors = [*map(lookup, shared), lookup(*(keys[-1] for keys in run))]
+        size = math.prod(factor.width for factor in factors)
+        codings[patsy.Term(factors)] = [patsy.SubtermInfo(factors, {}, size)]
     infos = {f: patsy.FactorInfo(f, "numerical", {}, num_columns=f.width) for f in lookups.values()}
     # The names are stand-ins, since R's can repeat and patsy's cannot.
     return patsy.DesignInfo(list(map(str, range(terms[-1].stop - terms[0].start))), infos, codings)

@@ -18,7 +18,7 @@ from penreg.formula.syntax import (
 )
 
 MAX_DEPTH = 100
-MAX_LENGTH = 500_000
+MAX_LENGTH = 250_000
 
 _TOKEN = re.compile(
     rf"""(?P<space>(?:\s|\#[^\n]*)+)
@@ -236,6 +236,8 @@ class _Parser:
         advice = _ADVICE.get(text, "")
         if kind == "name" and text[0] == "." and self.previous.text == ")":
             advice = "A formula has no attributes or methods; call a function, as in mean(x)."
+        elif text in ("and", "or") or self.previous.text == "not":
+            advice = "R writes and, or and not as &, | and !."
         elif kind in ("name", "number") and self.previous.kind in ("name", "number"):
             joined = self.text[self.previous.start : self.token.end]
             advice = f"Put an operator before it, or backticks around a name: {quote(joined, '`')}."

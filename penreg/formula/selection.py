@@ -10,7 +10,7 @@ from penreg.core.arrays import Bools, Floats, Ints
 from penreg.core.design import Tally
 from penreg.core.errors import DataError, listing
 from penreg.formula.evaluate import unusable
-from penreg.formula.suspects import check_not_numbers
+from penreg.formula.suspects import check_levels, check_text
 from penreg.formula.table import aligned, is_sequence, read_column, row_label
 from penreg.formula.values import (
     Unusable,
@@ -147,9 +147,10 @@ def code_response(
         )
     value = vector(value)
     if value.kind == "text":
-        check_not_numbers(label, value)
+        check_text(label, value, dotted=False)
     if response == "classes":
         classes = classes or used_levels(value)
+        check_levels(label, classes)
         return recode(value, classes).astype(float), classes
     if value.coded:
         levels = used_levels(value)

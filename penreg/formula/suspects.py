@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from penreg.core.errors import DataError, FormulaError, listing, suggestion, warn
+from penreg.formula.misread import why_absent
 from penreg.formula.syntax import quote_name
 from penreg.formula.table import Table
 from penreg.formula.values import Value, odd_one, read_number
@@ -18,53 +19,24 @@ _NUMBER_LIKE = re.compile(
     re.VERBOSE,
 )
 _ROW_NUMBERS = re.compile(r"Unnamed: 0(\.\d+)?|rownames|row\.names|\.\.\.1")
-_SEPARATORS = {";": "';'", "\t": r"'\t'", "|": "'|'", ",": "','", " ": r"r'\s+'"}
+_COUNTERS = {"index", "level_0", "id", "row", "obs", "no"}
+_MISSING_WORDS = {"", "?", ".", "-", "--", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null"}
+_MISSING_WORDS |= {"missing", "\\n", "#null!", "#value!", "#div/0!", "#ref!"}
 
 
 def unknown_column(name: str, table: Table, env: Mapping[str, Any]) -> FormulaError:
     """The error for a name that is not in the data, with the likeliest reason."""
     if name == ".":
         return FormulaError("A . stands for other columns only as a term, not inside a call.")
+    if name in table.index.names:
+        return FormulaError(f"{name!r} is the data's index, not a column. Pass data.reset_index().")
     near = suggestion(name, [*table.names, *map(str, env)])
-    reason = _misread(name, table) or _needs_backticks(name, table) or near
+    reason = why_absent(name, table) or _needs_backticks(name, table) or near
     reason = reason or (
         f" Its columns are {listing(map(repr, table.names))}. "
         f"A value from outside the data comes through env={{{name!r}: ...}}."
     )
     return FormulaError(f"The data has no column {name!r}.{reason}")
-
-
-def _misread(name: str, table: Table) -> str:
-    """How the file seems to have been misread, if it was."""
-    names = table.names
-    if names and names[0].startswith("sep="):
-        return f" The file seems to start with the line {names[0]!r}; read it with skiprows=1."
-    for separator, spelling in _SEPARATORS.items() if 0 < len(names) < 3 else ():
-        parts = [part.strip(" \"'") for part in names[0].split(separator)]
-        if name in parts and len(parts) > (2 if separator == " " else 1):
-            return (
-                f" Its first column is named {names[0][:60]!r}, so the file seems to have been "
-                f"read with the wrong separator. Try pandas.read_csv(path, sep={spelling})."
-            )
-    unnamed = sum(column.startswith("Unnamed: ") for column in names)
-    if unnamed > max(len(names) / 2, 1) or _is_in_first_rows(name, table):
-        return (
-            f" Its columns are {listing(map(repr, names), 3)}, so a title or an empty row seems "
-            "to have been read as the header. Pass skiprows= to pandas.read_csv."
-        )
-    if names and sum(read_number(column) is not None for column in names) > len(names) / 2:
-        return (
-            f" Its columns are {listing(map(repr, names), 3)}, so the header row seems to be "
-            "missing. Pass names= to pandas.read_csv, or name the columns."
-        )
-    return ""
-
-
-def _is_in_first_rows(name: str, table: Table) -> bool:
-    if not hasattr(table.data, "iloc"):
-        return False
-    top = table.data.iloc[:6, :200]
-    return any(name in map(str, np.ravel(row)) for row in (*top.to_numpy(), *top.index))
 
 
 def _needs_backticks(name: str, table: Table) -> str:
@@ -75,15 +47,15 @@ def _needs_backticks(name: str, table: Table) -> str:
     return ""
 
 
-def check_not_numbers(label: str, value: Value) -> None:
-    """Refuse text that is mostly numbers, or warn where it has few values."""
+def check_not_numbers(label: str, value: Value) -> bool:
+    """Refuse text that is mostly numbers. Where it has few values, warn and return False."""
     levels = [str(level) for level in value.levels[:1000]]
     like = np.array([_NUMBER_LIKE.fullmatch(level) is not None for level in levels], bool)
     if not like.any():
-        return
+        return True
     rows = np.bincount(value.data + 1, minlength=len(levels) + 1)[1 : len(levels) + 1]
     if like.mean() <= 0.5 and rows[like].sum() <= rows.sum() / 2:
-        return
+        return True
     example = odd_one(levels)
     message = (
         f"{label} looks like numbers, but is stored as text because of values such as "
@@ -94,17 +66,29 @@ def check_not_numbers(label: str, value: Value) -> None:
         raise DataError(message)
     if read_number(example) is None:
         warn(message)
+    return False
 
 
 def check_text(label: str, value: Value, dotted: bool) -> None:
     """Check a column of text that is about to become a factor."""
-    check_not_numbers(label, value)
+    if check_not_numbers(label, value):
+        _check_missing_words(label, value)
     n_levels = len(value.levels)
     if dotted and n_levels > 10 and n_levels >= 0.9 * (n_rows := int((value.data >= 0).sum())):
         raise DataError(
             f"{label} is text with {n_levels:,} different values in {n_rows:,} rows, such as "
             f"{value.levels[0]!r}, so it would get a column for nearly every row. Leave it out "
             f"with '. - {label}', or write factor({label}) if that is meant."
+        )
+
+
+def _check_missing_words(label: str, value: Value) -> None:
+    words = _MISSING_WORDS - {"-"} if "+" in value.levels else _MISSING_WORDS
+    if found := [level for level in value.levels if str(level).strip().casefold() in words]:
+        warn(
+            f"{label} holds {listing(map(repr, found))}, which is fitted as a level of its own. "
+            f"If it means missing, read the file with na_values={found[:8]}; if it is a "
+            f"category, write factor({label})."
         )
 
 
@@ -122,10 +106,15 @@ def check_levels(label: str, levels: tuple[Any, ...]) -> None:
         )
 
 
-def check_row_numbers(label: str, name: str) -> None:
-    """Warn of a column that ``.`` reached and whose name marks it as saved row numbers."""
-    if _ROW_NUMBERS.fullmatch(name):
+def check_row_numbers(label: str, name: str, value: Value) -> None:
+    """Warn of a column that ``.`` reached and that seems to be saved row numbers."""
+    counts = value.whole and (name == "X" or name.casefold() in _COUNTERS) and len(value.data) > 10
+    if _ROW_NUMBERS.fullmatch(name) or (counts and _counts_rows(value.data)):
         warn(
             f"{label} looks like row numbers, and . makes it a predictor. Leave it out with "
             f"'. - {label}', or read the file with index_col=0."
         )
+
+
+def _counts_rows(data: Any) -> bool:
+    return data.ndim == 1 and data[0] in (0, 1) and bool((np.diff(data) == 1).all())

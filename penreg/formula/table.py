@@ -13,6 +13,7 @@ from penreg.core.spec import Label
 from penreg.formula.values import Value, any_in_row, collation_key, level_name
 
 _NUMBERS = {"floating", "integer", "mixed-integer-float", "decimal", "empty"}
+_POLARS_TEXT = {"String", "Categorical", "Enum"}
 _TIMES = {"datetime64", "datetime", "date", "timedelta64", "timedelta", "time", "period"}
 
 
@@ -23,6 +24,7 @@ class Table:
     ----------
     names : The column names as text, repeats included.
     index : The caller's row labels, or 0, 1, ... where `labelled` is False.
+    fetched : The columns that `fetch` read. Every entry of theirs is finite.
     """
 
     def __init__(self, data: Any) -> None:
@@ -34,7 +36,7 @@ class Table:
         keys, self.index, self.labelled = _layout(data)
         self.names = [str(key) for key in keys]
         self.keys = dict(zip(self.names, keys, strict=True))
-        self._fetched: dict[str, Value] = {}
+        self.fetched: dict[str, Value] = {}
 
     def __len__(self) -> int:
         return len(self.index)
@@ -62,17 +64,22 @@ class Table:
 
     def value(self, name: str) -> Value:
         """A column as a vector, or as a matrix where a dict holds one."""
-        return self._fetched.get(name) or read_column(self.raw(name), name)
+        return self.fetched.get(name) or read_column(self.raw(name), name)
 
     def fetch(self, names: Collection[str]) -> None:
-        """Read many short float columns at once. pandas is slow to hand them over one by one."""
+        """Read many short columns of numbers at once. pandas is slow to give them one by one."""
         frame, unique = self.data, len(self.keys) == len(self.names)
-        if isinstance(frame, pd.DataFrame) and unique and len(names) > 50 and len(self) < 5_000:
-            pairs = enumerate(zip(self.names, frame.dtypes.tolist(), strict=True))
-            places = [j for j, (name, dtype) in pairs if name in names and dtype == np.float64]
-            block = np.asfortranarray(frame.take(places, axis=1).to_numpy())
-            for j, column in zip(places, block.T, strict=True):
-                self._fetched[self.names[j]] = Value("number", column)
+        if not (isinstance(frame, pd.DataFrame) and unique and len(names) > 50):
+            return
+        if len(self) >= 5_000:
+            return
+        kinds = [dtype.kind for dtype in frame.dtypes.tolist()]
+        places = [j for j, name in enumerate(self.names) if name in names and kinds[j] in "iuf"]
+        block = frame.take(places, axis=1).to_numpy(dtype=float, na_value=np.nan)
+        block = np.asfortranarray(block)
+        for j, column, finite in zip(places, block.T, np.isfinite(block).all(axis=0), strict=True):
+            if finite:
+                self.fetched[self.names[j]] = Value("number", column, whole=kinds[j] != "f")
 
 
 def library(data: Any) -> str:
@@ -106,6 +113,11 @@ def _layout(data: Any) -> tuple[list[Any], pd.Index, bool]:
         "LazyFrame": "Call its collect() first.",
         "ndarray": "A matrix can be one term, as in {'y': y, 'x': matrix}.",
     }.get(type(data).__name__, "")
+    if library(data) == "dask":
+        advice = (
+            "Call its compute() first; only lasso, ridge, elastic_net, lm, best_subset, pcr, plsr "
+            "and vif take a Dask frame."
+        )
     raise DataError(
         "data must be a pandas or polars DataFrame, a pyarrow Table or a dict of arrays, "
         f"not {library(data)}.{type(data).__name__}. {advice}".replace("builtins.", "").rstrip()
@@ -157,6 +169,8 @@ def read_column(column: Any, name: str) -> Value:
     """Any kind of column as a Value. Its numbers may share the caller's memory."""
     if not isinstance(column, pd.Series) and is_table(column):
         return _read_matrix(Table(column), name)
+    if library(column) == "polars" and type(column.dtype).__name__ in _POLARS_TEXT:
+        return _read_polars_text(column)
     column = _as_array(column, name)
     dtype = column.dtype
     if isinstance(dtype, pd.ArrowDtype) and str(dtype).startswith("dictionary"):
@@ -173,7 +187,7 @@ def _as_array(column: Any, name: str) -> Any:
     if isinstance(column, pd.Series | pd.Index):
         return column.values if isinstance(column.dtype, np.dtype) else column.array
     if library(column) == "pyarrow":
-        return _as_array(column.to_pandas(), name)
+        return _from_arrow(column, name)
     if library(column) == "polars":
         return _from_polars(column)
     if isinstance(column, pd.api.extensions.ExtensionArray):
@@ -190,14 +204,36 @@ def _as_array(column: Any, name: str) -> Any:
     return np.array(column, dtype=object) if array.dtype.kind in "UST" else array
 
 
+def _from_arrow(column: Any, name: str) -> Any:
+    from pyarrow import types
+
+    if types.is_integer(column.type) and column.null_count:
+        return pd.arrays.ArrowExtensionArray(column)
+    if types.is_integer(column.type) or types.is_floating(column.type):
+        return column.to_numpy(zero_copy_only=False)
+    return _as_array(column.to_pandas(), name)
+
+
 def _from_polars(column: Any) -> Any:
-    values, kind = column.to_numpy(), type(column.dtype).__name__
-    if kind == "Enum":
-        return pd.Categorical(values, categories=column.dtype.categories.to_list())
-    if kind == "Categorical":
-        levels = sorted(column.drop_nulls().unique().to_list(), key=collation_key)
-        return pd.Categorical(values, categories=levels)
-    return values
+    if not column.dtype.is_integer():
+        return column.to_numpy()
+    if str(column.dtype).endswith("128"):
+        return np.array(column.to_list(), dtype=object)
+    if not column.null_count():
+        return column.to_numpy()
+    return pd.arrays.IntegerArray(column.fill_null(0).to_numpy(), column.is_null().to_numpy())
+
+
+def _read_polars_text(column: Any) -> Value:
+    """Coded by polars, which spares making a Python string for every row."""
+    import polars as pl
+
+    kind: Any = "text" if column.dtype == pl.String else "factor"
+    if column.dtype != pl.Enum:
+        column = column.cast(pl.String)
+        column = column.cast(pl.Enum(sorted(column.unique().drop_nulls(), key=collation_key)))
+    codes = column.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+    return Value(kind, codes, True, tuple(column.dtype.categories))
 
 
 def _read_matrix(table: Table, name: str) -> Value:

@@ -115,6 +115,7 @@ class _Expander:
         self.nodes: dict[str, Node] = {}
         self.numbers: dict[str, int] = {}
         self.written: set[str] = set()
+        self.all_columns: _Terms = {}
         self.intercept, self.subtracting, self.work = True, False, 0
         if response is not None:
             self.variable(response)
@@ -141,6 +142,11 @@ class _Expander:
                 terms = self.combine(terms, operator, child)
                 _check_count(len(terms))
             return terms
+        if node.kind == "chain" and node.tags[0] == "|":
+            warn(
+                f"{node.text} is one TRUE or FALSE term, since | means 'or'. There are no random "
+                f"or absorbed effects here. If 'or' is meant, write I({node.text})."
+            )
         self.written.add(node.text)
         return {self.variable(node): None}
 
@@ -164,11 +170,13 @@ class _Expander:
             meaning, self.dot = self.dot, _no_dot
             terms, self.dot = self.terms(meaning), meaning
             return terms
-        left = set(self.response.names()) if self.response else set()
-        columns = [name for name in self.dot() if name not in left]
-        _check_count(len(columns))
-        self.spend(10 * len(columns))
-        return {self.variable(name_node(name)): None for name in columns}
+        if not self.all_columns:
+            left = set(self.response.names()) if self.response else set()
+            columns = [name for name in self.dot() if name not in left]
+            _check_count(len(columns))
+            self.all_columns = {self.variable(name_node(name)): None for name in columns}
+        self.spend(len(self.all_columns))
+        return self.all_columns.copy()
 
     def combine(self, left: _Terms, operator: str, node: Node) -> _Terms:
         if operator == "-":
@@ -185,6 +193,8 @@ class _Expander:
             )
             return left
         if operator == "*":
+            if frozenset().union(*left).isdisjoint(frozenset().union(*right)):
+                _check_count((len(left) + 1) * (len(right) + 1) - 1)
             right |= self.cross(left, right)
         elif operator == "/":
             right = self.cross([frozenset().union(*left)], right)

@@ -96,7 +96,8 @@ def test_what_r_drops_silently_is_refused(formula, message):
 
 
 def test_text_sorts_in_icu_root_order():
-    assert sorted(R["sorted"][::-1], key=collation_key) == R["sorted"]
+    backwards = R["sorted"][::-1]
+    assert sorted(backwards, key=collation_key) == R["sorted"]
 
 
 def test_numbers_print_as_in_r():
