@@ -139,6 +139,12 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def threads() -> int:
+    """The most threads that the work in hand may use."""
+    task = _current.get()
+    return task.threads if task else _cores()
+
+
 def parallel(function: Callable[[T], R], items: Iterable[T], seconds: float) -> list[R]:
     """`function` of each item, in order. `seconds` is a rough guess at all of them together.
 

@@ -9,10 +9,13 @@ import numpy as np
 from penreg.core import checks
 from penreg.core.design import Design, Tally
 from penreg.core.errors import DataError, PenregError
+from penreg.core.moments import Moments
 from penreg.core.random import RandomStream
 from penreg.core.rows import Rows
 from penreg.core.spec import DesignSpec
-from penreg.formula import Input
+from penreg.formula import FormulaInput, Input
+from penreg.formula.selection import row_notes
+from penreg.models.lazy import is_dask
 from penreg.tuning.folds import Draw, Folds
 from penreg.tuning.split import Split
 
@@ -65,7 +68,14 @@ def prepare(
     sparse: bool = False,
     draw: Draw = "glmnet",
 ) -> tuple[Training, Split]:
-    """Build the design and its folds. `response` and `sparse` are as for ``Input.design``."""
+    """Build the design and its folds. `response` and `sparse` are as for ``Input.design``.
+
+    A Dask frame gives no design, and a split that holds each fold's moments in place of rows.
+    """
+    if isinstance(cv, bool | np.bool_):
+        raise PenregError(f"cv={cv} is not a fold count. Use cv=10, or cv=None for no validation.")
+    if isinstance(source, FormulaInput) and is_dask(source.data):
+        return _from_dask(source, cv, seed, response)
     reserved = (cv,) if isinstance(cv, str) and cv != "loo" else ()
     design = source.design(response=response, reserved=reserved, sparse=sparse)
     if response == "numeric":
@@ -79,21 +89,72 @@ def require_variation(design: Design) -> None:
     rows = design.rows
     y = rows.y if rows.weights is None else rows.y[rows.weights > 0]
     if y.min() == y.max() and rows.offset is None:
-        raise DataError(
-            f"The response {design.spec.response} is {y.flat[0]:g} in every row used "
-            f"({len(y):,}), so there is nothing to explain."
+        raise _nothing_to_explain(design.spec, y.flat[0], len(y))
+
+
+def require_gaussian(source: Input, family: str, measure: str | None) -> None:
+    """Refuse what moments cannot give, before a Dask frame is read."""
+    if not (isinstance(source, FormulaInput) and is_dask(source.data)):
+        return
+    advice = "Bring the rows, or a sample of them, into memory with compute()."
+    if family != "gaussian":
+        raise PenregError(f"family={family!r} cannot be fitted to a Dask frame. {advice}")
+    if measure not in (None, "mse", "deviance"):
+        raise PenregError(f"With a Dask frame, measure must be 'mse', not {measure!r}. {advice}")
+
+
+def _nothing_to_explain(spec: DesignSpec, value: float, n: int) -> DataError:
+    return DataError(
+        f"The response {spec.response} is {value:g} in every row used ({n:,}), so there is "
+        "nothing to explain."
+    )
+
+
+def _seed(seed: int) -> int:
+    return checks.count("seed", seed, 1 - 2**31, 2**31 - 1)
+
+
+def _from_dask(source: FormulaInput, cv: Any, seed: int, response: str) -> tuple[Training, Split]:
+    from penreg.cluster import Deal, summarise
+
+    folds, labelled = cv, is_dask(cv) or (isinstance(cv, str) and cv != "loo")
+    if isinstance(cv, Real):
+        folds = Deal(checks.count("cv", cv, 2), _seed(seed))
+    elif not (labelled or cv is None):
+        raise PenregError(
+            "With a Dask frame, cv must be a fold count, fold labels as a column's name or a Dask "
+            f"Series, or None; not {repr(cv) if isinstance(cv, str) else type(cv).__name__}."
         )
+    spec, (parts, tally, log_weights) = summarise(source, folds, response)
+    whole = Moments.merge(list(parts.values()))
+    shifted = spec.offsets or spec.needs_offset
+    if response == "numeric" and not (whole.cross[-1, -1] or shifted):
+        raise _nothing_to_explain(spec, whole.mean[-1], tally.used)
+    labels = sorted(parts) if not labelled else _fold_labels(parts)
+    # With fewer, the standard error is taken between rows, which moments do not keep apart.
+    if cv is not None and tally.used < 3 * (count := len(labels) if labelled else folds.folds):
+        raise PenregError(
+            f"A Dask frame needs three rows a fold, but there are {tally.used:,} for {count:,} "
+            "folds. Use fewer folds, or bring the rows into memory with compute()."
+        )
+    training = Training(spec, tally, row_notes(tally), log_weights)
+    return training, Split(None, None, tuple(parts[label] for label in labels))
+
+
+def _fold_labels(parts: dict[Any, Moments]) -> list[Any]:
+    """The labels in the order of their folds, after the checks that they get in memory."""
+    labels = np.fromiter(parts, object)
+    rows = [parts[label].count if label is None else 1 for label in parts]
+    return Folds.from_labels(np.repeat(labels, rows)).names.tolist()
 
 
 def _folds(source: Input, design: Design, cv: Any, seed: int, draw: Draw) -> Folds:
     rows = design.rows
     n = len(rows.y)
-    if isinstance(cv, bool | np.bool_):
-        raise PenregError(f"cv={cv} is not a fold count. Use cv=10, or cv=None for no validation.")
     if isinstance(cv, str) and cv == "loo":
         return Folds.from_codes(np.arange(n))
     if isinstance(cv, Real):
-        stream = RandomStream(checks.count("seed", seed, 1 - 2**31, 2**31 - 1))
+        stream = RandomStream(_seed(seed))
         strata = rows.y if design.spec.classes and rows.y.ndim == 1 else None
         return Folds.drawn(n, checks.count("cv", cv, 2), stream, draw, strata)
     if hasattr(cv, "get_n_splits"):

@@ -64,6 +64,10 @@ class Split:
         """The data for the reported fit."""
         return self.rows if self.rows and not self.parts else Moments.merge(self.parts)
 
+    def undivided(self) -> "Split":
+        """The same data without folds."""
+        return Split(self.rows, None, (Moments.merge(self.parts),) if self.parts else ())
+
     def by_moments(self) -> "Split":
         """The same split after one pass over the rows, which no fold then needs to repeat."""
         if self.rows is None or self.parts:

@@ -13,6 +13,7 @@ from penreg.core.components import Components
 from penreg.core.errors import DataError, PenregError, listing
 from penreg.core.spec import DesignSpec
 from penreg.formula import new_rows
+from penreg.models.lazy import partitionwise
 from penreg.models.training import Training
 
 
@@ -37,6 +38,7 @@ class Scored:
         names = list(self.training.spec.names)
         return pd.DataFrame(self.components.loadings, names, self._heads, copy=True)
 
+    @partitionwise
     def transform(self, data: Any) -> pd.DataFrame:
         """The scores of new rows, on their index; NaN where a needed value is missing."""
         return self._transformed(self.training.spec, data)

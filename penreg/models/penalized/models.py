@@ -12,8 +12,7 @@ from penreg.models.penalized.fitting import fit
 from penreg.models.penalized.options import Options
 from penreg.models.penalized.problem import Problem
 from penreg.models.penalized.results import PenalizedResults
-from penreg.models.training import prepare
-from penreg.tuning.split import Split
+from penreg.models.training import prepare, require_gaussian
 
 
 class PenalizedModel(Model[PenalizedResults]):
@@ -51,11 +50,12 @@ class PenalizedModel(Model[PenalizedResults]):
 
     def _fit(self, cv: Any, seed: int) -> PenalizedResults:
         options, family = self.options, self.options.family
+        require_gaussian(self.source, family.name, options.measure)
         # A column of fold labels is no predictor, even when one lambda leaves it unused.
         folds = None if options.single and (not isinstance(cv, str) or cv == "loo") else cv
         training, split = prepare(self.source, folds, seed, response=family.response, sparse=True)
         if options.single:
-            training, split = replace(training, folds=None), Split(split.rows, None, split.parts)
+            training, split = replace(training, folds=None), split.undivided()
         if not training.spec.names:
             raise PenregError("The model has no predictors, so there is nothing to penalise.")
         problems = [Problem(family, p, options.gammas) for p in options.penalties(training.spec)]

@@ -1,0 +1,137 @@
+"""The pass that makes each fold's `Moments`."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from penreg.cluster import tree
+from penreg.cluster.source import Reader, Source
+from penreg.cluster.survey import added
+from penreg.core.arrays import Ints
+from penreg.core.design import Tally
+from penreg.core.errors import DataError
+from penreg.core.moments import Moments, grouped
+from penreg.core.rows import Rows
+from penreg.core.spec import DesignSpec
+from penreg.formula import FormulaInput, selection
+from penreg.formula.from_formula import Kept, assemble
+
+MOST_FOLDS = 1_000
+#: The most that one partition's moments may take, over all folds.
+MOST_BYTES = 10**9
+#: A partition's matrix is built in blocks, since factors can make it far wider than the partition.
+_BLOCK_CELLS, _LEAST_BLOCK_ROWS = 2**20, 4096
+
+
+class Deal(NamedTuple):
+    """Random folds. Each partition shuffles its rows and deals them out evenly."""
+
+    folds: int
+    seed: int
+
+    def codes(self, rows: int, number: int) -> Ints:
+        """The fold of each row of partition `number`."""
+        # NumPy promises never to change RandomState's stream.
+        order = np.random.RandomState([self.seed % 2**32, number]).permutation(rows)
+        return (order + number * rows) % self.folds
+
+
+class Totals(NamedTuple):
+    """All that a gaussian fit needs of some rows.
+
+    Attributes
+    ----------
+    parts : By fold label, with None for rows that lack one.
+    log_weights : The sum of the logarithms of the weights.
+    """
+
+    parts: dict[Any, Moments]
+    tally: Tally
+    log_weights: float
+
+
+def summarise(given: FormulaInput, folds: Any, response: str) -> tuple[DesignSpec, Totals]:
+    """Read a formula's Dask frame.
+
+    Parameters
+    ----------
+    folds : A `Deal`; fold labels, as a column's name or a Dask Series; or None for one part.
+    response : ``"numeric"`` or ``"none"``.
+    """
+    deal = folds if isinstance(folds, Deal) else None if folds is not None else Deal(1, 0)
+    source = Source(given, None if deal else folds)
+    spec = source.spec(response)
+    _check_size(deal.folds if deal else 1, len(spec.names))
+    summary = partial(_of_partition, source.reader, spec, deal, response)
+    totals = tree.reduce(source.frame, source.names, summary, _merged)
+    tally = source.ordered(totals.tally)
+    selection.check_some_left(tally)
+    return spec, totals._replace(tally=tally)
+
+
+def _check_size(folds: int, width: int) -> None:
+    if folds > MOST_FOLDS:
+        raise DataError(f"cv makes more than {MOST_FOLDS:,} folds, the limit for a Dask frame.")
+    if (size := 8 * folds * (width + 1) ** 2) > MOST_BYTES:
+        each = f" in {folds:,} folds" * (folds > 1)
+        raise DataError(
+            f"The cross-products of {width:,} columns{each} would take {size / 1e9:,.1f} GB for "
+            f"each partition; the limit for a Dask frame is {MOST_BYTES / 1e9:g} GB."
+        )
+
+
+def _of_partition(
+    reader: Reader,
+    spec: DesignSpec,
+    deal: Deal | None,
+    response: str,
+    part: pd.DataFrame,
+    number: int,
+) -> Totals:
+    kept, width = reader.evaluate(part), len(spec.names)
+    if deal:
+        codes, labels = deal.codes(len(kept.positions), number), list(range(deal.folds))
+    else:
+        column = kept.evaluator.table.raw(reader.keys["cv"]).iloc[kept.positions]
+        codes, distinct = pd.factorize(column, use_na_sentinel=False)
+        _check_size(len(distinct), width)
+        labels = [None if pd.isna(label) else label for label in distinct.tolist()]
+    parts: dict[Any, Moments] = {}
+    for at, rows in _blocks(spec, kept, response):
+        present = np.flatnonzero(np.bincount(codes[at]))
+        groups = [np.flatnonzero(codes[at] == code) for code in present]
+        for code, moments in zip(present, grouped(rows, groups), strict=True):
+            label = labels[code]
+            parts[label] = Moments.merge([parts[label], moments]) if label in parts else moments
+    logs = 0.0 if kept.weights is None else float(np.log(kept.weights).sum())
+    return Totals(parts, kept.tally, logs)
+
+
+def _blocks(spec: DesignSpec, kept: Kept, response: str) -> Iterator[tuple[Any, Rows]]:
+    step = max(_BLOCK_CELLS // (len(spec.names) + 1), _LEAST_BLOCK_ROWS)
+    for start in range(0, len(kept.positions), step):
+        at: Any = slice(start, start + step)
+        block = kept._replace(
+            values={label: value.take(at) for label, value in kept.values.items()},
+            response=kept.response and kept.response.take(at),
+            weights=None if kept.weights is None else kept.weights[at],
+            offset=None if kept.offset is None else kept.offset[at],
+            positions=kept.positions[at],
+        )
+        yield at, assemble(spec, block, response).rows
+
+
+def _merged(parts: Sequence[Totals]) -> Totals:
+    folds = defaultdict(list)
+    for label, moments in (item for part in parts for item in part.parts.items()):
+        folds[label].append(moments)
+        _check_size(len(folds), len(moments.mean) - 1)
+    return Totals(
+        {label: Moments.merge(pieces) for label, pieces in folds.items()},
+        added([part.tally for part in parts]),
+        sum(part.log_weights for part in parts),
+    )
