@@ -252,14 +252,13 @@ def cut(
     if len(edges) < 2 or (edges[1:] == edges[:-1]).any():
         raise Unusable("it needs two or more breaks, all different")
     lowest, closed_right = flag(include_lowest, "include.lowest"), flag(right, "right", True)
+    digits, in_order = count(dig_lab, "dig.lab", 3, high=22), flag(ordered_result, "ordered_result")
     relabelling: State | None = None
     if labels is None or labels.kind != "logical" or flag(labels, "labels"):
         if labels is None:
-            digits = count(dig_lab, "dig.lab", 3, high=22)
             names = _interval_names(edges, lowest, closed_right, digits)
         else:
             names = _labels(labels, len(edges) - 1)
-        in_order = flag(ordered_result, "ordered_result")
         relabelling = _relabelling(range(1, len(edges)), names, ordered=in_order)
     return tuple(edges.tolist()), lowest, closed_right, relabelling
 

@@ -97,7 +97,7 @@ class ArrayInput:
     def _index(self, n: int) -> tuple[pd.Index, bool]:
         for given in (self.exog, self.endog):
             if isinstance(given, pd.Series | pd.DataFrame) and len(given) == n:
-                return given.index, True
+                return given.index.copy(deep=True), True
         return pd.RangeIndex(n), False
 
     def _column(self, value: Any, name: str) -> Any:

@@ -228,7 +228,7 @@ def assemble(spec: DesignSpec, kept: Kept, response: str) -> Design:
         y, classes = selection.code_response(spec.response, kept.response, response, spec.classes)
         spec = replace(spec, classes=classes) if classes else spec
     x = matrix.build(spec, encode(spec.variables, kept.values), n)
-    rows, index = Rows(x, y, kept.weights, kept.offset), kept.evaluator.table.index
+    rows, index = Rows(x, y, kept.weights, kept.offset), kept.evaluator.table.index.copy(deep=True)
     return Design(rows, spec, kept.positions, index, kept.tally, selection.row_notes(kept.tally))
 
 

@@ -1,6 +1,7 @@
 """Columns and names that suggest a mistake, and what to say about each."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -50,7 +51,11 @@ def _needs_backticks(name: str, table: Table) -> str:
 def check_not_numbers(label: str, value: Value) -> bool:
     """Refuse text that is mostly numbers. Where it has few values, warn and return False."""
     levels = [str(level) for level in value.levels[:1000]]
-    like = np.array([_NUMBER_LIKE.fullmatch(level) is not None for level in levels], bool)
+    # Among few values, a unit that they share makes labels, such as "36 months" and "60 months".
+    unit = _usual_ending(levels) if len(levels) > 10 else ""
+    like = np.array(
+        [bool(_NUMBER_LIKE.fullmatch(text.removesuffix(unit))) for text in levels], bool
+    )
     if not like.any():
         return True
     rows = np.bincount(value.data + 1, minlength=len(levels) + 1)[1 : len(levels) + 1]
@@ -67,6 +72,11 @@ def check_not_numbers(label: str, value: Value) -> bool:
     if read_number(example) is None:
         warn(message)
     return False
+
+
+def _usual_ending(levels: list[str]) -> str:
+    """What most often follows the last digit."""
+    return Counter(re.split(r"\d", level)[-1] for level in levels).most_common(1)[0][0]
 
 
 def check_text(label: str, value: Value, dotted: bool) -> None:

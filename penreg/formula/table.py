@@ -200,8 +200,9 @@ def _as_array(column: Any, name: str) -> Any:
         raise DataError(f"The rows of {name} differ in length.") from None
     if array.ndim > 2:
         raise DataError(f"{name} has {array.ndim} dimensions; it can have one or two.")
-    # NumPy would turn the NaN in a list of strings into the text "nan".
-    return np.array(column, dtype=object) if array.dtype.kind in "UST" else array
+    # Beside a NaN in a list, NumPy would turn True into 1; beside a string, NaN into "nan".
+    logical = isinstance(column, list) and array.dtype.kind == "f" and bool in map(type, column)
+    return np.array(column, dtype=object) if logical or array.dtype.kind in "UST" else array
 
 
 def _from_arrow(column: Any, name: str) -> Any:

@@ -1,6 +1,6 @@
 """Random formulas, and what must hold for any text.
 
-The tests try a few thousand. For a long run: ``python -m tests.formula.fuzz SECONDS [SEED]``.
+The tests try about two thousand. For a long run: ``python -m tests.formula.fuzz SECONDS [SEED]``.
 """
 
 import random
@@ -22,49 +22,11 @@ DATA = pd.read_csv(FOLDER / "frame.csv")
 WRITTEN = (FOLDER / "formulas.txt").read_text(encoding="utf-8").splitlines()
 
 COLUMNS = ["x1", "x2", "x3", "k", "`my var`", "flag", "sex", "g", "h", "xna", "gna"]
-CONSTANTS = [
-    "0",
-    "1",
-    "2",
-    "3",
-    "3L",
-    "0.5",
-    "1e3",
-    "1e-4",
-    "1e400",
-    "0x1F",
-    ".25",
-    "TRUE",
-    "F",
-    "NA",
-    "NULL",
-    "Inf",
-    "'hi'",
-    '"M"',
-    "''",
-    "pi",
-]
-CONSTANTS += ["c(1, 2)", "c(2, 5, 8)", "1:3", "c('hi', 'lo')", "contr.sum", "1.2345678901234567"]
-CROSSING = ["+", "+", "+", "-", "*", ":", "/", "%in%", "^"]
-ARITHMETIC = [
-    "+",
-    "-",
-    "*",
-    "/",
-    "^",
-    "**",
-    "%%",
-    "%/%",
-    ":",
-    "%in%",
-    "<",
-    ">=",
-    "==",
-    "!=",
-    "&",
-    "|",
-    "&&",
-]
+CONSTANTS = ["0", "1", "2", "3", "3L", "0.5", "1e3", "1e-4", "1e400", "0x1F", ".25", "TRUE", "F"]
+CONSTANTS += ["NA", "NULL", "Inf", "'hi'", '"M"', "''", "pi", "1.2345678901234567"]
+CONSTANTS += ["c(1, 2)", "c(2, 5, 8)", "1:3", "c('hi', 'lo')", "contr.sum"]
+CROSSING = [*"+++-*:/^", "%in%"]
+ARITHMETIC = [*"+-*/^:<&|", "**", "%%", "%/%", "%in%", ">=", "==", "!=", "&&"]
 PIECES = [*"()(),~.`'\"\\#=$[]{}@;!%_\n\t\0 é²٣\ud800", "::", "\\u00e9", "\\x00", "L", "e", "if"]
 PIECES += COLUMNS + CONSTANTS + ARITHMETIC
 

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from penreg import datasets
 from penreg.formula import FormulaInput, formula_terms, matrix, model_matrix, new_rows
 from penreg.formula.syntax import format_number
 from penreg.formula.values import collation_key
 
 FOLDER = Path(__file__).parent / "reference"
 R = json.loads((FOLDER / "matrices.json").read_text(encoding="utf-8"))
+LABS = json.loads((FOLDER / "labs.json").read_text(encoding="utf-8"))["cases"]
 TRAIN, NEW = (pd.read_csv(FOLDER / name) for name in ("frame.csv", "newframe.csv"))
 
 #: R works these out again on the new rows, where penreg keeps what training learned.
@@ -87,6 +89,13 @@ def test_the_sparse_matrix_equals_the_dense_one(case, monkeypatch):
     monkeypatch.setattr(matrix, "should_be_sparse", lambda *_: dense.size > 0)
     sparse = design_of(case, sparse=True).rows.x
     np.testing.assert_allclose(sparse.toarray() if dense.size else sparse, dense, rtol=1e-14)
+
+
+@pytest.mark.parametrize("case", LABS, ids=lambda case: case["formula"])
+def test_formulas_from_course_labs_give_the_matrix_of_rs_lm(case):
+    x = model_matrix(case["formula"], datasets.load(case["data"]))
+    assert list(x.columns) == case["names"]
+    assert_digest(x.to_numpy(), case["x"])
 
 
 @pytest.mark.parametrize(("formula", "message"), REFUSED.items())
