@@ -233,7 +233,9 @@ def _notation(numbers: list[float], digits: int, nsmall: int) -> str:
         exponent_width = max(exponent_width, len(power) + 1)
     scientific = any(x < 0 for x in numbers) + figures + (figures > 1) + exponent_width
     if whole + decimals + (decimals > 0) <= scientific:
-        return f".{max(decimals, nsmall)}f"
+        # The width has room for a 99.9997 that was counted as 100, though it is not written so.
+        places = max(decimals, nsmall)
+        return f"{whole + places + (places > 0)}.{places}f"
     return f".{figures - 1}e"
 
 
