@@ -104,8 +104,7 @@ def _table(spec: DesignSpec, triangle: Triangle) -> pd.DataFrame:
 
 def _log_inflation(fit: LeastSquares, edges: Any) -> Floats:
     """For each run of kept columns, its block of X'X times its block of the inverse, in log det."""
-    sizes = np.linalg.norm(fit.factor, axis=0) * np.linalg.norm(fit.inverse, axis=1)
-    logs = np.append(2 * np.log(sizes), 0)[edges[:-1]]
+    logs = np.append(np.log(fit.inflation), 0)[edges[:-1]]
     for k in np.flatnonzero(np.diff(edges) > 1):
         run = slice(edges[k], edges[k + 1])
         blocks = fit.factor[:, run].copy(), fit.inverse[run].T.copy()

@@ -16,7 +16,7 @@ from penreg.models.subset import SubsetResults
 from penreg.models.subset.fitting import SubsetOptions, fit_subsets, plan
 from penreg.models.training import Training, require_variation
 from penreg.r.arguments import r_function, unsupported
-from penreg.r.glmnet_fit import Called, keeps_call
+from penreg.r.calls import Called, keeps_call
 from penreg.r.lm_fit import abbreviated, deparsed
 from penreg.r.objects import RFrame
 from penreg.solvers.subsets import Search, subset_path

@@ -12,12 +12,13 @@ from penreg.core import checks
 from penreg.core.errors import PenregError
 from penreg.core.work import working
 from penreg.formula import Expansion, FormulaInput
+from penreg.formula.selection import row_notes
 from penreg.models.lm import LinearResults, fit_linear
 from penreg.models.training import Training, require_variation
 from penreg.r.arguments import r_function, unsupported
+from penreg.r.calls import Called, keeps_call
 from penreg.r.containers import RList
 from penreg.r.generics import coef, fitted, method, plot, predict, resid
-from penreg.r.glmnet_fit import Called, keeps_call
 from penreg.r.objects import RFrame, RSeries
 from penreg.r.state import settings
 from penreg.report import rformat
@@ -43,7 +44,8 @@ class Lm(Called):
         fit, design = self._result, self._result.training.needed("exact()")
         used = np.flatnonzero(design.rows.w)
         tally = replace(design.tally, used=len(used), weightless=len(design.kept) - len(used))
-        design = replace(design, rows=design.rows.take(used), kept=design.kept[used], tally=tally)
+        rows, kept = design.rows.take(used), design.kept[used]
+        design = replace(design, rows=rows, kept=kept, tally=tally, notes=row_notes(tally))
         return replace(fit, training=Training.of(design))
 
     @property

@@ -17,7 +17,7 @@ TOLERANCE = 1e-7
 ROUNDING = 4 * np.finfo(float).eps
 #: Cross-products lose a factor of about the largest variance inflation, so beyond this the rows
 #: are factored instead.
-_MOST_INFLATION = 1e3
+MOST_INFLATION = 1e3
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ class Triangle:
     @property
     def well_conditioned(self) -> bool:
         """Whether cross-products keep enough digits to stand in for the rows."""
-        return _inflation(self.r) < _MOST_INFLATION
+        return _inflation(self.r) < MOST_INFLATION
 
     def with_intercept(self, intercept: bool) -> "Triangle":
         """A centred factor as it is, or moved to the origin for a model without an intercept."""
@@ -150,6 +150,11 @@ class LeastSquares:
     def inverse(self) -> Floats:
         """The inverse of `factor`. Times its own transpose, it inverts the cross-products."""
         return lapack.dtrtri(self.factor)[0] if len(self.kept) else self.factor
+
+    @property
+    def inflation(self) -> Floats:
+        """Each kept column's variance inflation factor."""
+        return (np.linalg.norm(self.factor, axis=0) * np.linalg.norm(self.inverse, axis=1)) ** 2
 
 
 def error_variance(data: Data, intercept: bool) -> float:

@@ -7,11 +7,13 @@ import numpy as np
 
 from penreg.core.moments import Data
 from penreg.core.path import Path
+from penreg.core.rows import Rows
 from penreg.core.work import working
 from penreg.formula import FormulaInput
 from penreg.models.keywords import named_keywords
 from penreg.models.lm.results import LinearResults
 from penreg.models.training import Training, prepare
+from penreg.solvers.refine import refined
 from penreg.solvers.triangle import Triangle
 
 
@@ -70,6 +72,8 @@ def fit_linear(training: Training, data: Data) -> LinearResults:
     centred = Triangle.of(data)
     triangle = centred.with_intercept(training.spec.intercept)
     fit = triangle.solve()
+    if isinstance(data, Rows):
+        fit = refined(fit, triangle, data)
     rank = np.array([len(fit.kept)])
     path = Path(
         tuning=rank,

@@ -17,6 +17,7 @@ from penreg.formula import NewRows, new_rows
 from penreg.formula.selection import row_numbers
 from penreg.formula.table import Table, aligned, read_column
 from penreg.models.lazy import partitionwise
+from penreg.models.lm.export import as_statsmodels
 from penreg.models.lm.inference import ResidualTests, f_test, share, t_multiplier, t_tails
 from penreg.models.lm.summary import summarise
 from penreg.models.results import Results
@@ -237,24 +238,7 @@ class LinearResults(Results):
 
         Dependent columns are left out, and any offset is taken from the response.
         """
-        from statsmodels.regression.linear_model import OLS, WLS
-
-        design, rows = self.training.needed("to_statsmodels()"), self.training.rows("This")
-        intercept, used = self.training.spec.intercept, rows.w > 0
-        estimated = ~np.isnan(self._parameters(self._chosen)[0])
-        x = np.column_stack([np.ones((len(used), int(intercept))), rows.x])[np.ix_(used, estimated)]
-        if not x.size:
-            raise PenregError("statsmodels cannot hold a model without coefficients.")
-        index = design.index[design.kept][used]
-        exog = pd.DataFrame(x, index, self._names[estimated])
-        endog = pd.Series(rows.target[used], index, name=design.spec.response)
-        kind, weights = (OLS, ()) if rows.weights is None else (WLS, (rows.weights[used],))
-        model = kind(endog, exog, *weights, hasconst=intercept)
-        # statsmodels judges the rank without scaling the columns, so it is told ours.
-        model.df_model, model.df_resid = self.df_model, self.df_resid
-        results = model.fit(method="qr")
-        model.rank, model.pinv_wexog = x.shape[1], np.linalg.solve(model.exog_R, model.exog_Q.T)
-        return results
+        return as_statsmodels(self)
 
     def __repr__(self) -> str:
         return f"<lm: {self.formula}; {self.nobs:,} rows, R² {self.rsquared:.4f}. See .summary()>"
