@@ -85,9 +85,11 @@ class Path:
         place = np.interp(-tuning, -self.tuning, np.arange(len(self)))
         left = place.astype(np.intp)
         right = np.minimum(left + 1, len(self) - 1)
-        # Worked out afresh, since `place` has too few digits for a point very near a model.
-        span = self.tuning[left] - self.tuning[right]
-        share = ((self.tuning[left] - tuning) / np.where(span > 0, span, np.inf)).clip(0, 1)
+        # On a grid from 1e10 down, R's seventh digit shows the rounding of these fractions.
+        first, length = self.tuning[0], (self.tuning[0] - self.tuning[-1]) or 1.0
+        knots, at = (first - self.tuning) / length, (first - tuning) / length
+        span = knots[right] - knots[left]
+        share = ((at - knots[left]) / np.where(span > 0, span, np.inf)).clip(0, 1)
 
         def between(values: Floats, axis: int) -> Floats:
             # In this form, equal neighbours give exactly their own value.

@@ -16,8 +16,9 @@ from penreg.core.validation import Validation
 from penreg.core.work import working
 from penreg.models.penalized import PenalizedResults
 from penreg.r.arguments import r_function
+from penreg.r.calls import Called, keeps_call
 from penreg.r.containers import RList
-from penreg.r.glmnet_fit import PARAMETERS, Called, Glmnet, keeps_call, passes_on, table_text
+from penreg.r.glmnet_fit import PARAMETERS, Glmnet, passes_on, table_text
 from penreg.r.glmnet_setup import Paths, Setup
 from penreg.r.objects import RFrame, RObject, RSeries
 from penreg.r.state import settings, stream
@@ -171,6 +172,8 @@ def cv_glmnet(
     if setup.grid.values is not None and len(setup.grid.values) < 2:
         raise PenregError("cv_glmnet needs more than one value of lambda_ to choose from.")
     by_position = _by_position(alignment, setup)
+    if gamma is not GAMMAS and not setup.relax:
+        raise PenregError("gamma is only for a fit with relax=True.")
     tried = sorted({checks.number("gamma", value, 0, 1) for value in np.ravel(gamma).tolist()})
     if not tried:
         raise PenregError("gamma has no values.")

@@ -3,9 +3,8 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, wraps
-from numbers import Real
-from typing import Any, ParamSpec, TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,25 +14,14 @@ from penreg.core.path import Path
 from penreg.core.work import working
 from penreg.models.penalized import PenalizedResults
 from penreg.r.arguments import r_function
+from penreg.r.calls import Called, keeps_call
 from penreg.r.containers import RList
 from penreg.r.glmnet_setup import Paths, Setup
-from penreg.r.objects import RFrame, RObject, RSeries, RSparse
+from penreg.r.objects import RFrame, RSeries, RSparse
 from penreg.r.state import settings
 from penreg.report import rformat
 
 F = TypeVar("F", bound=Callable[..., Any])
-P = ParamSpec("P")
-T = TypeVar("T", bound="Called")
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Called(RObject):
-    """A result that prints the call that made it."""
-
-    call: str
-
-    def _after(self: T, call: str) -> T:
-        return replace(self, call=call)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -160,34 +148,6 @@ def table_text(columns: list[tuple[str, Any]], rows: Any, digits: int) -> str:
     return rformat.table_text(blanked, rows, [name for name, _ in columns], width=settings().width)
 
 
-def keeps_call(function: Callable[P, T]) -> Callable[P, T]:
-    """Decorate a function so that its result knows which arguments it was given."""
-    order = list(inspect.signature(function).parameters)
-
-    @wraps(function)
-    def called(*args: P.args, **kwargs: P.kwargs) -> T:
-        given = dict(zip(order, args, strict=False)) | kwargs
-        ordered = {name: given[name] for name in order if name in given} | given
-        return function(*args, **kwargs)._after(_call(function.__name__, ordered))
-
-    return called
-
-
-def _call(function: str, arguments: Mapping[str, Any]) -> str:
-    """The call in R's spelling. Python cannot tell what the caller's arrays were named."""
-
-    def shown(name: str, value: Any) -> str:
-        if isinstance(value, bool | np.bool_):
-            return str(value).upper()
-        if isinstance(value, Real):
-            return rformat.format_number(float(value), 15)
-        return "NULL" if value is None else f'"{value}"' if isinstance(value, str) else name
-
-    pairs = ((name.rstrip("_").replace("_", "."), value) for name, value in arguments.items())
-    listed = ", ".join(f"{name} = {shown(name, value)}" for name, value in pairs)
-    return f"{function.replace('_', '.')}({listed})"
-
-
 @r_function
 @keeps_call
 def glmnet(
@@ -287,7 +247,7 @@ PARAMETERS = inspect.signature(glmnet).parameters
 
 
 def passes_on(names: Iterable[str]) -> Callable[[F], F]:
-    """Decorate a function to say, in its signature, which arguments of `glmnet` its ``**`` takes."""
+    """Decorate a function so that its signature lists the arguments of `glmnet` it passes on."""
 
     def declare(function: F) -> F:
         signature = inspect.signature(function)

@@ -44,7 +44,7 @@ class Paths:
 
     @property
     def refits(self) -> Path:
-        """A refit at every lambda. R's last one stands in for models too large to have their own."""
+        """A refit at every lambda. As in R, the last stands in for models too large for one."""
         return self.relaxed.interpolated(self.penalized.tuning) if self.relaxed else self.penalized
 
     def blended(self, *gammas: float) -> Path:
@@ -113,12 +113,14 @@ class Setup:
         return Paths(path, refits)
 
     def seconds(self, data: Data) -> float:
-        """A rough guess at the time of `solve`."""
-        return path_seconds(data) * (50 if self.relax else 5)
+        """A rough guess at the time of `solve`. Whoever raises `maxit` expects it to be long."""
+        effort = max(5, self.rule.most_passes / 20_000)
+        return path_seconds(data) * effort * (10 if self.relax else 1)
 
     def fit(self, data: Data) -> Paths:
         """`solve`, for the fit that is reported: it can be interrupted, and it warns."""
-        paths = run(lambda: self.solve(data), self.seconds(data))
+        # Ctrl-C must also work on a path that uses up all its passes.
+        paths = run(lambda: self.solve(data), 40 * self.seconds(data))
         path = paths.penalized
         if path.unsolved:
             warn(

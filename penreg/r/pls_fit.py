@@ -18,7 +18,7 @@ from penreg.models.components import ComponentResults, fit_components
 from penreg.models.components.model import ComponentOptions
 from penreg.models.training import Training, require_variation
 from penreg.r.arguments import r_function, unsupported
-from penreg.r.glmnet_fit import Called, keeps_call
+from penreg.r.calls import Called, keeps_call
 from penreg.r.objects import RFrame, RObject, RSeries
 from penreg.r.pls_tables import Loadings, by_component, by_model
 from penreg.r.state import stream

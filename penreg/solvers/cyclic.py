@@ -12,24 +12,37 @@ from penreg.core.path import Path
 from penreg.core.rows import Rows
 from penreg.core.work import checkpoint, parallel, signals
 from penreg.solvers import cyclic_kernels as kernels
-from penreg.solvers.cyclic_kernels import Dense, Gram, Models, Problem, Sparse, State
 from penreg.solvers.cyclic_rule import Rule
+from penreg.solvers.cyclic_state import (
+    BINOMIAL,
+    MULTINOMIAL,
+    POISSON,
+    TOTALS,
+    Dense,
+    Gram,
+    Models,
+    Problem,
+    Sparse,
+    State,
+)
 from penreg.solvers.elastic_net import path_seconds, prefers_moments
 from penreg.solvers.grid import Grid
 from penreg.solvers.penalty import Penalty, Scaling
 
 #: glmnet's infinity. The first model of a default grid is fitted here, and labelled otherwise.
 _HUGE = 9.9e35
-_CODES = {
-    "binomial": kernels.BINOMIAL,
-    "poisson": kernels.POISSON,
-    "multinomial": kernels.MULTINOMIAL,
-}
+_CODES = {"binomial": BINOMIAL, "poisson": POISSON, "multinomial": MULTINOMIAL}
 
 
 def wants_moments(rows: Rows, family: Family, rule: Rule) -> bool:
     """Whether to make the updates from cross-products. They are the same updates either way."""
-    return prefers_moments(rows, family) or (family == GAUSSIAN and not rule.screened)
+    if family != GAUSSIAN or rule.screened:
+        return prefers_moments(rows, family)
+    if not is_sparse(rows.x):
+        return True
+    # The products are formed from dense blocks, which can outweigh hundreds of sparse passes.
+    n, p = rows.x.shape
+    return n * p * (p + 50) < 50_000 * rows.x.nnz
 
 
 def by_column(rows: Rows) -> Rows:
@@ -63,9 +76,7 @@ def cyclic_path(data: Data, family: Family, penalty: Penalty, grid: Grid, rule: 
         descent.solve(np.array([_HUGE * descent.unit]), lazy=False)
         largest = descent.largest_lambda()
         lambdas = grid.lambdas(largest, *shape(data))
-    # A small problem takes less time at each lambda than the question of whether to end there.
-    stride = int(np.clip(2e-3 / path_seconds(data), 1, 25)) if grid.values is None else 25
-    while not (end := grid.end(family, descent.explained(), descent.sizes)):
+    while not (end := grid.end(family, explained := descent.explained(), descent.sizes)):
         done = len(descent.sizes)
         checkpoint(done / len(lambdas))
         if end := descent.halted():
@@ -73,15 +84,27 @@ def cyclic_path(data: Data, family: Family, penalty: Penalty, grid: Grid, rule: 
         if done == len(lambdas):
             end = done, ""
             break
-        descent.solve(lambdas[done : done + stride])
+        descent.solve(lambdas[done : done + _stride(data, grid, explained)])
     return descent.path(lambdas, *end)
+
+
+def _stride(data: Data, grid: Grid, explained: Floats) -> int:
+    """How many lambdas to solve before asking again whether the path has ended.
+
+    Asking takes time, and so does solving past the end. The models are the same either way.
+    """
+    if grid.values is not None:
+        return 25
+    gaining = len(explained) < 2 or explained[-1] - explained[-2] > 5 * grid.least_gain
+    far = gaining and explained[-1] < 0.995 and grid.max_size is None
+    return int(np.clip(2e-3 / path_seconds(data), 8 if far else 1, 25))
 
 
 class _Descent:
     """A path in the making."""
 
     def __init__(self, data: Data, family: Family, penalty: Penalty, rule: Rule) -> None:
-        self.family, self.rule = family, rule
+        self.data, self.family, self.rule = data, family, rule
         self.scaling = scaling = Scaling.of(data, penalty)
         self.x = _storage(data, scaling.centre, penalty.intercept)
         self.total = data.weight if isinstance(data, Moments) else float(data.w.sum())
@@ -149,10 +172,13 @@ class _Descent:
 
     def largest_lambda(self) -> float:
         """Where the default grid starts, from the first model. The strong rule starts there too."""
+        residual, problem = self.state.residual[0], self.problem
         if self.family != GAUSSIAN or self.rule.screened:
             gradient = self.state.bounds
+        elif isinstance(self.data, Moments):
+            gradient = residual * problem.shrink
         else:
-            gradient = self.state.residual[0] * self.problem.shrink
+            gradient = (residual @ self.data.x - problem.centre * residual.sum()) * problem.shrink
         self.state.totals["previous"] = largest = self.scaling.largest_lambda(gradient)
         return largest * self.unit
 
@@ -160,7 +186,10 @@ class _Descent:
         """The share of the null deviance that each model so far explains."""
         if self.family == GAUSSIAN:
             return -self.losses
-        return 1 - (2 * self.losses + self.floor) / (self.null or np.nan)
+        gain = self.null - self.floor - 2 * self.losses
+        # Rounding error in models that explain nothing must not look like a path that has stalled.
+        gain[np.abs(gain) < 1e-13 * (self.null + abs(self.floor))] = 0
+        return gain / (self.null or np.nan)
 
     def halted(self) -> tuple[int, str] | None:
         """How many models there are and why there can be no more; None if there can."""
@@ -240,7 +269,7 @@ def _null_intercepts(family: Family, y: Floats, w: Floats, offset: Floats) -> Fl
 
 def _state(scaling: Scaling, residual: Floats, w: Floats) -> State:
     p, classes, n = len(scaling.scale), len(residual), len(w)
-    totals = np.zeros(1, kernels.TOTALS)[0]
+    totals = np.zeros(1, TOTALS)[0]
     totals["weight"] = 1
     return State(
         totals=totals,

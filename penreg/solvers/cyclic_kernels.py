@@ -3,124 +3,39 @@
 The method is that of Friedman, Hastie and Tibshirani (2010), "Regularization paths for generalized
 linear models via coordinate descent", with the strong rule of Tibshirani et al. (2012). It is
 written once, over three ways to store the columns; only the way that a call uses is compiled.
-
-There are n rows, p columns and K linear predictors: one, or one for each multinomial class.
+The shapes of the arrays are in `cyclic_state`.
 """
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numba.extending import overload
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, overload
 
-from penreg.core.arrays import Bools, Floats, Ints
+from penreg.core.arrays import Floats
 from penreg.core.work import STOP
+from penreg.solvers.cyclic_state import (
+    BINOMIAL,
+    MULTINOMIAL,
+    POISSON,
+    Dense,
+    Gram,
+    Models,
+    Problem,
+    Sparse,
+    State,
+)
 from penreg.solvers.kernel import kernel, part
+from penreg.solvers.newton_kernels import _exponential, _logarithm
 
-BINOMIAL, POISSON, MULTINOMIAL = range(3)
 #: glmnet.control's pmin and exmx: the least probability, and the largest exponent.
 LEAST, EXPONENT = 1e-9, 250.0
 _LEAST_ODDS = LEAST / (1 - LEAST)
 #: Just inside the limits, so that a probability which is held at one of them counts as past it.
 _LOW, _HIGH = (1 + LEAST) * LEAST, (1 - LEAST) ** 2
-
-
-class Gram(NamedTuple):
-    """Cross-products, (p + 1, p + 1). The "residual" is then its product with each column, (p,)."""
-
-    cross: Floats
-    weight: float
-
-
-class Dense(NamedTuple):
-    """The transposed matrix, (p, n), which is centred as it is read."""
-
-    values: Floats
-    centre: Floats
-
-
-class Sparse(NamedTuple):
-    """Compressed columns, which are never centred. Unsigned positions need no wrapping."""
-
-    values: Floats
-    rows: Any
-    starts: Any
-
-
-class Problem(NamedTuple):
-    """What stays fixed along a path. The first seven are (p,), mostly as in `Scaling`."""
-
-    shrink: Floats  # 1 / scale
-    centre: Floats  # What the storage leaves to be subtracted.
-    norms: Floats  # The root of the weighted mean square.
-    factors: Floats
-    lower: Floats
-    upper: Floats
-    usable: Bools
-    y: Floats  # (K, n)
-    w: Floats  # (n,), summing to 1
-    ones: Floats  # (n,)
-    offset: Floats  # (K, n)
-    family: int
-    mix: float
-    intercept: bool
-    tolerance: float
-    most_passes: int
-    most_entered: int
-    signals: Floats
-
-
-#: The numbers in a `State` that change.
-TOTALS = np.dtype(
-    [
-        ("passes", np.intp),
-        ("entered", np.intp),
-        ("candidates", np.intp),
-        ("warm", np.intp),  # Whether an active pass has ever run.
-        ("saturated", np.intp),  # Whether the working weights have vanished.
-        ("previous", float),  # The last lambda.
-        ("gain", float),  # The fall in the weighted sum of squares.
-        ("weight", float),  # The sum of the working weights.
-        ("residual", float),  # The sum of the true residuals.
-        ("pending", float),  # The true residual is the stored one plus this times the weight.
-    ]
-)
-
-
-class State(NamedTuple):
-    """What descent changes, and carries from one lambda to the next."""
-
-    totals: Any
-    intercepts: Floats  # (K,)
-    coefs: Floats  # (K, p)
-    before: Floats  # (p,), the coefficients at the start of a least-squares problem
-    entered: Ints  # The columns that have ever been nonzero, in order of entry.
-    candidates: Ints  # The columns that a full pass visits, in column order.
-    has_entered: Bools
-    is_candidate: Bools
-    sums: Floats  # (p,), of each stored column under the working weights
-    curvature: Floats  # (p,)
-    bounds: Floats  # (p,), on the size of the gradient at the residual `checked`
-    tight: Bools  # Whether the bound is the gradient's size itself.
-    residual: Floats  # (K, n), times the working weights
-    residual_sums: Floats  # (K,), as of the last reweighting
-    checked: Floats  # (K, n)
-    weights: Floats  # (n,)
-    eta: Floats  # (K, n)
-    odds: Floats  # (K, n), exp(eta)
-    all_odds: Floats  # (n,), summed over the classes; the binomial's first class has odds of 1
-    ranked: Floats  # (K,), room for sorting
-
-
-class Models(NamedTuple):
-    """Room for the models at L lambdas. Coefficients are in order of entry."""
-
-    intercepts: Floats  # (L, K)
-    coefs: Floats  # (L, K, p)
-    sizes: Ints
-    losses: Floats  # Minus the mean log-likelihood, or minus `gain`, up to a constant.
-    passes: Ints
 
 
 def _by_storage(**versions: Callable[..., Any]) -> Any:
@@ -137,6 +52,39 @@ def _by_storage(**versions: Callable[..., Any]) -> Any:
         return lambda x, *rest: version(x, *rest)
 
     return chosen
+
+
+@intrinsic
+def _prefetch(typing: Any, array: Any, at: Any) -> Any:
+    """Ask for the cache line of an element, counted as if the array were flat. It never faults."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
+        flag = ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], shape)
+        # For reading, into the nearest cache, as data.
+        builder.call(function, [address, flag(0), flag(3), flag(1)])
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp), generate
+
+
+def _gram_fetch(x: Gram, j: int) -> None:
+    pass
+
+
+def _dense_fetch(x: Dense, j: int) -> None:
+    n = x.values.shape[1]
+    for i in range(0, min(n, 128), 8):
+        _prefetch(x.values, j * n + i)  # type: ignore[call-arg]
+
+
+def _sparse_fetch(x: Sparse, j: int) -> None:
+    for i in range(0, 64, 8):
+        _prefetch(x.values, np.intp(x.starts[j]) + i)  # type: ignore[call-arg]
+        _prefetch(x.rows, np.intp(x.starts[j]) + i)  # type: ignore[call-arg]
 
 
 def _gram_product(x: Gram, j: int, r: Floats) -> float:
@@ -191,6 +139,8 @@ def _sparse_powers(x: Sparse, j: int, w: Floats) -> tuple[float, float]:
     return first, second
 
 
+#: In order of entry the columns lie anywhere in memory, so each is sent for before its turn.
+_fetch = _by_storage(Gram=_gram_fetch, Dense=_dense_fetch, Sparse=_sparse_fetch)
 _product = _by_storage(Gram=_gram_product, Dense=_dense_product, Sparse=_sparse_product)
 _subtract = _by_storage(Gram=_gram_subtract, Dense=_dense_subtract, Sparse=_sparse_subtract)
 _powers = _by_storage(Dense=_dense_powers, Sparse=_sparse_powers)
@@ -203,8 +153,10 @@ def _sweep(x: Any, problem: Problem, state: State, k: int, lam: float, full: boo
     order = state.candidates if full else state.entered
     lasso, ridge = lam * problem.mix, lam * (1 - problem.mix)
     pending, residual, gain, change = totals.pending, totals.residual, 0.0, 0.0
-    for at in range(totals.candidates if full else totals.entered):
+    count = totals.candidates if full else totals.entered
+    for at in range(count):
         j = order[at]
+        _fetch(x, order[min(at + 2, count - 1)])
         old, curvature, centre = coefs[j], state.curvature[j], problem.centre[j]
         inverse = 1 / (curvature + ridge * problem.factors[j])
         slope = _product(x, j, r) + pending * state.sums[j] - centre * residual
@@ -349,6 +301,12 @@ def least_squares(
 
 
 @part
+def _exp(eta: float) -> float:
+    scale, rest = _exponential(max(-EXPONENT, min(EXPONENT, eta)))
+    return scale + scale * rest
+
+
+@part
 def _reweigh(problem: Problem, state: State, k: int) -> None:
     """The working weights and residual of predictor `k`. A probability near 0 or 1 is rounded."""
     low, high = (_LOW, _HIGH) if problem.family == MULTINOMIAL else (LEAST, 1 - LEAST)
@@ -387,7 +345,7 @@ def _predict(x: Any, problem: Problem, state: State, k: int, hold: bool) -> None
             rest[i] += state.odds[other, i]
     for i in range(len(eta)):
         eta[i] += constant
-        odds = math.exp(max(-EXPONENT, min(EXPONENT, eta[i])))
+        odds = _exp(eta[i])
         if hold:
             odds = max(rest[i] * _LEAST_ODDS, min(rest[i] / _LEAST_ODDS, odds))
         state.odds[k, i] = odds
@@ -460,29 +418,32 @@ def _recentre(x: Any, problem: Problem, state: State) -> None:
                 state.coefs[k, j] -= shift
             _subtract(x, j, shift * problem.shrink[j], problem.ones, change)
             constant += shift * problem.shrink[j] * problem.centre[j]
-    for i in range(len(change) if shifted else 0):
-        factor = math.exp(max(-EXPONENT, min(EXPONENT, change[i] + constant)))
-        state.all_odds[i] *= factor
-        for k in range(len(state.coefs)):
-            state.odds[k, i] *= factor
+    if not shifted:
+        return
+    for i in range(len(change)):
+        change[i] = _exp(change[i] + constant)
+        state.all_odds[i] *= change[i]
+    for k in range(len(state.coefs)):
+        for i in range(len(change)):
+            state.odds[k, i] *= change[i]
 
 
 @part
 def _loss(problem: Problem, state: State) -> float:
-    loss = 0.0
+    loss, w = 0.0, problem.w
     for k in range(len(state.eta)):
-        for i in range(len(problem.w)):
-            y, odds = problem.y[k, i], state.odds[k, i]
-            if problem.family == POISSON:
-                loss += problem.w[i] * (odds - y * state.eta[k, i])
-            elif problem.family == BINOMIAL:
-                mean = max(LEAST, min(1 - LEAST, odds / state.all_odds[i]))
-                if y > 0:
-                    loss -= problem.w[i] * y * math.log(mean)
-                if y < 1:
-                    loss -= problem.w[i] * (1 - y) * math.log(1 - mean)
-            elif y > 0:
-                loss -= problem.w[i] * y * math.log(odds / state.all_odds[i])
+        y, odds = problem.y[k], state.odds[k]
+        if problem.family == POISSON:
+            for i in range(len(w)):
+                loss += w[i] * (odds[i] - y[i] * state.eta[k, i])
+        elif problem.family == BINOMIAL:
+            for i in range(len(w)):
+                mean = max(LEAST, min(1 - LEAST, odds[i] / state.all_odds[i]))
+                loss += w[i] * y[i] * _logarithm(1 / mean)
+                loss += w[i] * (1 - y[i]) * _logarithm(1 / (1 - mean))
+        else:
+            for i in range(len(w)):
+                loss += w[i] * y[i] * _logarithm(state.all_odds[i] / odds[i])
     return loss
 
 

@@ -1,6 +1,6 @@
 """Compare cv_glmnet with live R on seeded random problems.
 
-    python tests/r/differential/run.py answers.jsonl --count 500 --rscript Rscript
+    python -m tests.r.differential.run answers.jsonl --count 500 --rscript Rscript
 
 R's answers are added to the file, so that R solves each problem once. The run prints every
 problem that is off by more than the tolerance, and the worst gap among the rest.
@@ -13,9 +13,11 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-import problems
+from penreg import PenregError
+from tests.r.differential import problems
 
 TOLERANCE = 1e-7
+SCRIPT = Path(__file__).parent / "reference/answer.R"
 
 
 def r_answers(file, seeds, rscript):
@@ -27,7 +29,7 @@ def r_answers(file, seeds, rscript):
         with tempfile.TemporaryDirectory() as folder:
             asked = Path(folder, "problems.jsonl")
             asked.write_text("".join(json.dumps(problems.for_r(seed)) + "\n" for seed in missing))
-            subprocess.run([rscript, Path(__file__).with_name("answer.R"), asked, file], check=True)
+            subprocess.run([rscript, SCRIPT, asked, file], check=True)
     return read()
 
 
@@ -36,6 +38,15 @@ def describe(seed):
     x = arguments.pop("x")
     words = [k if getattr(v, "ndim", 0) else f"{k}={v}" for k, v in arguments.items()]
     return f"{seed}: {type(x).__name__} {x.shape} y{arguments['y'].shape[1:]} {' '.join(words[1:])}"
+
+
+def without_r(seed):
+    """What becomes of a problem on which R stops with an error."""
+    try:
+        problems.answer(seed)
+    except PenregError as error:
+        return "refused by both", str(error)
+    return "fitted, where R fails", "a full result"
 
 
 def main():
@@ -49,7 +60,7 @@ def main():
     expected, outcomes, worst = r_answers(options.answers, seeds, options.rscript), Counter(), 0
     for seed in seeds:
         if "error" in expected[seed]:
-            outcome, detail = "R failed", expected[seed]["error"]
+            outcome, detail = without_r(seed)
         else:
             gaps = problems.gaps(problems.answer(seed), expected[seed])
             detail = " ".join(f"{k}={gap:.0e}" for k, gap in gaps.items() if gap > TOLERANCE)
