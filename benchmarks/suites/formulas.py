@@ -1,7 +1,6 @@
 """Model matrices against R's ``model.matrix``, and the cost of small formulas and of new rows."""
 
 import numpy as np
-import pandas as pd
 
 import penreg
 from benchmarks import data

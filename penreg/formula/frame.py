@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from penreg.core.arrays import Bools, Ints
+from penreg.core.arrays import Bools, Floats, Ints
 from penreg.core.errors import DataError
 from penreg.core.spec import Variable
 from penreg.formula.evaluate import Evaluator, unusable
@@ -80,6 +80,7 @@ class Frame:
 def encode(variables: Iterable[Variable], values: Mapping[str, Value]) -> dict[str, Any]:
     """Each variable's numbers, or its positions among the levels that it was trained with."""
     encoded = {}
+    data: Floats | Ints
     for variable in variables:
         value = values[variable.label]
         try:

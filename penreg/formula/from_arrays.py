@@ -61,8 +61,8 @@ class ArrayInput:
         faults = scan(x, spec_names)
         missing = dict(faults.missing)
         for name, value in [*([(label, endog)] if endog else []), *values.items()]:
-            if (rows := value.missing()).any():
-                missing[name] = missing.get(name, False) | rows
+            if (lacking := value.missing()).any():
+                missing[name] = missing.get(name, False) | lacking
         chosen = selection.subset_positions(self.subset, index, labelled)
         weights, offset = numbers.get("weights"), numbers.get("offset")
         kept, tally = selection.select_rows(index, chosen, missing, weights, keep_weightless)

@@ -193,7 +193,7 @@ def _as_array(column: Any, name: str) -> Any:
     if isinstance(column, pd.api.extensions.ExtensionArray):
         return column
     if isinstance(column, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(column), None, column.data)
+        return np.array(column.tolist(), dtype=object)
     try:
         array = np.asarray(column)
     except ValueError:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from penreg.core.errors import FormulaError, warn
 from penreg.formula.parser import Formula
@@ -217,7 +217,7 @@ class _Expander:
 
     def power(self, node: Node) -> _Terms:
         base, exponent = node.children
-        power = exponent.value if exponent.kind == "constant" else None
+        power: Any = exponent.value if exponent.kind == "constant" else None
         if type(power) not in (int, float) or not 1 <= power < math.inf or power % 1:
             raise FormulaError(
                 f"In {node.text}, ^ crosses terms, so it needs a whole number such as 2. "

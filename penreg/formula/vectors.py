@@ -174,7 +174,7 @@ def seq(
     length_out: Value | None = None,
 ) -> Value:
     """R's ``seq``."""
-    start, stop, step = (None if v is None else _real(v) for v in (from_, to, by))
+    start, stop, step = map(_real, (from_, to, by))
     if length_out is None:
         if stop is None and (start is None or step is not None):
             raise Unusable("it needs an end or a length.out")
@@ -190,7 +190,9 @@ def seq(
     return Value("number", data, False)
 
 
-def _real(value: Value) -> Any:
+def _real(value: Value | None) -> Any:
+    if value is None:
+        return None
     if len(found := reals(value, "each argument")) != 1:
         raise Unusable("each argument must be one number")
     return found[0]

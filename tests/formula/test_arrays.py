@@ -23,7 +23,8 @@ def x():
 def test_a_float_matrix_is_not_copied(x, order, wrap):
     x = np.array(x, order=order)
     design = ArrayInput(Y, wrap(x), weights=Y + 1).design()
-    assert np.shares_memory(design.rows.x, x) and x.flags.writeable
+    assert np.shares_memory(design.rows.x, x)
+    assert x.flags.writeable
     assert design.spec.names == ("x1", "x2", "x3", "x4")
 
 
@@ -49,7 +50,8 @@ def test_an_edit_to_the_shared_matrix_is_noticed(x):
 )
 def test_other_matrices_become_contiguous_floats(x, convert):
     found = ArrayInput(Y, convert(x)).design().rows.x
-    assert found.dtype == float and found.flags.forc
+    assert found.dtype == float
+    assert found.flags.forc
     assert_array_equal(found, x)
 
 
@@ -69,7 +71,8 @@ def test_several_responses_and_text_columns_are_refused(x):
 def test_nan_drops_its_row_and_infinity_is_refused(x, store):
     x[1, 2] = np.nan
     design = ArrayInput(Y, store(x)).design(sparse=True)
-    assert design.kept.tolist() == [0, 2, 3, 4, 5] and design.tally.missing == (("x3", 1),)
+    assert design.kept.tolist() == [0, 2, 3, 4, 5]
+    assert design.tally.missing == (("x3", 1),)
     assert new_rows(design.spec, store(x)).complete.tolist() == [True, False, *[True] * 4]
     x[4, 0] = -np.inf
     with pytest.raises(DataError, match="x1 is infinite in 1 row, first in row 4"):
@@ -103,7 +106,8 @@ def test_a_factor_with_thousands_of_levels_is_built_sparse_unasked():
     shop = np.arange(10_000) % 5_000
     frame = pd.DataFrame({"y": shop % 7, "x": shop + 1.0, "shop": pd.Categorical(shop)})
     design = FormulaInput("y ~ x + shop", frame).design(sparse=True)
-    assert design.rows.x.shape == (10_000, 5_000) and design.rows.x.nnz == 19_998
+    assert design.rows.x.shape == (10_000, 5_000)
+    assert design.rows.x.nnz == 19_998
     assert (new_rows(design.spec, frame[3:6]).x != design.rows.x[3:6]).nnz == 0
     assert isinstance(
         FormulaInput("y ~ x + shop", frame[:50]).design(sparse=True).rows.x, np.ndarray

@@ -34,6 +34,9 @@ KINDS = {
     "pyarrow dictionary": lambda frame: pa.table(frame.astype({"g": "category"})),
     "dict of lists": lambda frame: frame.to_dict("list"),
     "dict of arrays": lambda frame: {name: frame[name].to_numpy() for name in frame},
+    "masked arrays": lambda frame: {
+        name: np.ma.array(frame[name].bfill().tolist(), mask=frame[name].isna()) for name in frame
+    },
     "records": lambda frame: frame.to_dict("records"),
 }
 
@@ -82,7 +85,8 @@ def test_integers_with_nulls_are_still_named_as_integers(make):
 def test_a_matrix_in_a_dict_is_one_term():
     x = np.arange(12.0).reshape(4, 3)
     design = FormulaInput("y ~ x", {"y": [1, 3, 2, 5], "x": x}).design()
-    assert design.spec.names == ("x1", "x2", "x3") and len(design.spec.terms) == 1
+    assert design.spec.names == ("x1", "x2", "x3")
+    assert len(design.spec.terms) == 1
     assert_array_equal(new_rows(design.spec, {"x": x[:1]}).x, x[:1])
 
 
@@ -180,7 +184,7 @@ def test_a_date_or_duration_is_refused_with_a_conversion_that_works(data, column
     assert model_matrix("y ~ . - when", data).shape == (30, 6)
     with pytest.raises(DataError, match="when holds") as caught:
         model_matrix("y ~ .", data)
-    exec(str(caught.value).partition("make it a number: ")[2], {"data": data, "pd": pd})  # noqa: S102
+    exec(str(caught.value).partition("make it a number: ")[2], {"data": data, "pd": pd})
     assert set(np.diff(model_matrix("y ~ when", data)["when"])) in ({1}, {86_400})
 
 
@@ -208,7 +212,8 @@ def test_a_name_that_is_the_index_says_so(data):
 def test_an_unused_level_is_dropped_and_a_single_level_is_a_constant(data):
     data["g"] = pd.Categorical(data.g, categories=["none", "a", "b", "c"])
     x = model_matrix("y ~ g + one", data.assign(one="only"))
-    assert list(x) == ["(Intercept)", "gb", "gc", "oneonly"] and (x.oneonly == 1).all()
+    assert list(x) == ["(Intercept)", "gb", "gc", "oneonly"]
+    assert (x.oneonly == 1).all()
 
 
 def test_the_callers_data_is_neither_changed_nor_shared(data):

@@ -20,7 +20,8 @@ FOUND_BY_FUZZING = [
 def test_any_text_gives_an_error_or_reprints_stably_with_independent_rows(make, tries):
     rng = random.Random(0)
     outcomes = Counter(fuzz.check(make(rng)) for _ in range(tries))
-    assert outcomes["built"] > 10 and outcomes["refused"] > 10
+    assert outcomes["built"] > 10
+    assert outcomes["refused"] > 10
 
 
 @pytest.mark.parametrize("text", FOUND_BY_FUZZING)
