@@ -120,7 +120,9 @@ class _Trial:
     def seconds(self) -> float:
         n, p = shape(self.split.whole)
         rotating = 0 if self.split.parts else 1e-11 * n * n * (p if self.recipe.scale else 3 * n)
-        return cost(n, p, self.recipe) + rotating
+        seconds = cost(n, p, self.recipe) + rotating
+        # Brief fits hold the interpreter, so threads would only slow them.
+        return seconds if seconds > 2e-4 or seconds * self.split.n_folds > 0.2 else 0.0
 
     def on(self, fold: Fold) -> tuple[Score, Floats]:
         """The held-out score, and the mean squared error over training and held-out rows."""
@@ -136,7 +138,7 @@ class _Trial:
         path = _path(components, recipe.most, train)
         grouped = rows is None or len(rows.y) >= 3 * self.split.n_folds
         result = score(path, fold, rows, SQUARED_ERROR, grouped, self.keep)
-        errors = path.deviance + result.weights @ np.nan_to_num(result.losses)
+        errors = path.deviance + (result.weights @ result.losses if result.weights.any() else 0)
         return result, errors / (components.weight + result.weights.sum())
 
     def _tall(self, rows: Rows, number: int, moments: Moments) -> tuple[Components, Rows | None]:
@@ -158,7 +160,8 @@ class _Trial:
             turned = Turned.of(train, recipe, careful) if own else shared
             assert turned
             rows = replace(train, x=turned.rows.x)
-            found = find_components(rows, None, replace(turned.recipe, most=recipe.most))
+            smaller = replace(turned.recipe, most=recipe.most)
+            found = find_components(rows, Moments.of(rows), smaller)
             if turned.holds(found, recipe.most):
                 return found, rows
         return find_components(train, None, recipe), train
