@@ -28,10 +28,7 @@ def why_absent(name: str, table: Table) -> str:
             return (
                 f" Its first column is named {names[0][:60]!r}, so the file seems to have been "
                 f"read with the wrong separator. Try pandas.read_csv(path, sep={spelling})."
-            ) + (
-                " Such files often need decimal=',' and thousands='.' too."
-                if separator == ";"
-                else ""
+                + (" It may need decimal=',' and thousands='.' too." if separator == ";" else "")
             )
     unnamed = sum(column.startswith("Unnamed: ") for column in names)
     if unnamed > max(len(names) / 2, 1) or _is_in_first_rows(name, table):
