@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 
 from penreg.core.errors import PenregError
-from penreg.models.compare.methods import MOST_EXHAUSTIVE
 from penreg.models.components import PCR, PLSR
 from penreg.models.subset import BestSubset
 from penreg.sklearn.base import Regressor
+
+#: Up to this many columns a search is quick even in a fold whose rank is too low for any bound.
+_MOST_EXHAUSTIVE = 20
 
 
 class BestSubsetRegressor(Regressor):
@@ -19,8 +21,7 @@ class BestSubsetRegressor(Regressor):
     choice : "min", "1se", "bic", "cp", "aic", "adjr2" or a size
         Only the first two use `cv`. The criteria count rows, whatever their weights.
     method : {"exhaustive", "forward", "backward", "swap"}, optional
-        By default, as in `penreg.compare`: exhaustive up to 30 columns if the rows outnumber
-        them, and otherwise forward. ``result_.method`` says which.
+        By default, exhaustive up to 20 columns and forward beyond. ``result_.method`` says which.
     max_size, force_in
         As for `penreg.best_subset`.
     fit_intercept, cv, seed, n_jobs
@@ -59,8 +60,7 @@ class BestSubsetRegressor(Regressor):
         self._take(locals())
 
     def _fitted(self, X: Any, y: Any, sample_weight: Any, groups: Any, **options: Any) -> Any:
-        n, p = X.shape
-        method = self.method or ("exhaustive" if p <= min(MOST_EXHAUSTIVE, n - 1) else "forward")
+        method = self.method or ("exhaustive" if X.shape[1] <= _MOST_EXHAUSTIVE else "forward")
         return super()._fitted(X, y, sample_weight, groups, method=method)
 
     def _folds(self) -> Any:

@@ -3,10 +3,15 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from penreg.core.spec import Column, Contrast, DesignSpec, Learned, Term, Variable
+from penreg.formula.evaluate import Evaluator, frozen
 from penreg.formula.functions import FUNCTIONS
 from penreg.formula.parser import parse_expression
 from penreg.formula.syntax import Node
+from penreg.formula.table import Table
+from penreg.formula.values import Value
 from penreg.storage.rules import Record
 
 #: The file's name for each entry of a learned state, in the order in which the state has them.
@@ -29,9 +34,8 @@ _KEYS = {"summary": "={}", "outside": "`{}`"}
 
 
 def design_record(spec: DesignSpec) -> Record:
-    """What new rows need, and no more: ``length(unique(x))`` keeps its number but not x's values."""
-    states = {item.expression: item.state for item in spec.learned}
-    needed = dict.fromkeys(_needs(spec, states))
+    """Only what new rows need: ``length(unique(x))`` keeps its number, but not x's values."""
+    needed = dict(_needs(spec))
     return {
         "formula": spec.formula,
         "response": spec.response,
@@ -42,9 +46,9 @@ def design_record(spec: DesignSpec) -> Record:
         "variables": [_variable_record(variable) for variable in spec.variables],
         "inputs": [_input_record(c) for c in spec.columns if ("outside", c.name) in needed],
         "learned": [
-            {"expression": text, "state": {"kind": kind} | _state_record(kind, states[key])}
-            for kind, text in needed
-            if (key := _key(kind, text)) in states
+            {"expression": text, "state": {"kind": kind} | _state_record(kind, state)}
+            for (kind, text), state in needed.items()
+            if state is not None
         ],
         "offsets": spec.offsets,
         "needs_offset": spec.needs_offset,
@@ -85,27 +89,51 @@ def _key(kind: str, expression: str) -> str:
     return _KEYS.get(kind, "{}").format(expression)
 
 
-def _needs(spec: DesignSpec, states: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """The kind and text of each name and state that the evaluator reaches for new rows."""
+def _needs(spec: DesignSpec) -> Iterator[tuple[tuple[str, str], tuple[Any, ...] | None]]:
+    """The kind and text of each name and state that new rows reach, with any state."""
+    evaluator = Evaluator(Table({}), spec=spec)
+    states = evaluator.state
     sources = [*(variable.source for variable in spec.variables), *spec.offsets]
-    stack: list[Node] = [parse_expression(source) for source in reversed(sources)]
+    stack = [parse_expression(source) for source in reversed(sources)]
     while stack:
         node = stack.pop()
         if (name := node.name) is not None:
-            yield "outside", name
-        elif _key("summary", node.text) in states:
-            yield "summary", node.text
+            yield ("outside", name), states.get(_key("outside", name))
+        elif node.kind == "call" and (constant := _folded(node, evaluator)):
+            yield ("summary", node.text), constant
         else:
             if node.kind == "call" and node.text in states:
-                yield _state_kind(node.value, spec), node.text
+                yield (_state_kind(node.value, spec), node.text), states[node.text]
             stack.extend(reversed(node.children))
+
+
+def _folded(call: Node, evaluator: Evaluator) -> tuple[Any, ...] | None:
+    """A call's value, if that comes from what was learned and no new row can change it."""
+    if known := evaluator.state.get(_key("summary", call.text)):
+        return known
+    stack, learned = list(call.children), False
+    while stack:
+        node = stack.pop()
+        if node.name in evaluator.trained:
+            return None
+        if {_key("summary", node.text), _key("outside", str(node.name))} & evaluator.state.keys():
+            learned = True
+        else:
+            stack.extend(node.children)
+    if not learned:
+        return None
+    with np.errstate(all="ignore"):
+        value = evaluator.value(call)
+    return frozen(value) if isinstance(value, Value) else None
 
 
 def _state_kind(function: str, spec: DesignSpec) -> str:
     if function in spec.function_names:
         return "unrepeatable"
     apply = FUNCTIONS[function].apply
-    return next(kind for kind in _STATE_FIELDS if kind in FUNCTIONS and FUNCTIONS[kind].apply is apply)
+    return next(
+        kind for kind in _STATE_FIELDS if kind in FUNCTIONS and FUNCTIONS[kind].apply is apply
+    )
 
 
 def _term_record(term: Term) -> Record:
@@ -167,7 +195,9 @@ def _read_state(kind: str, state: Record) -> tuple[Any, ...]:
     elif kind == "cut" and state["factor"]:
         fields["factor"] = _read_state("factor", state["factor"])
     elif kind == "poly" and state["recurrences"]:
-        fields["recurrences"] = tuple(_in_order(_RECURRENCE_FIELDS, r) for r in state["recurrences"])
+        fields["recurrences"] = tuple(
+            _in_order(_RECURRENCE_FIELDS, r) for r in state["recurrences"]
+        )
     return _in_order(_STATE_FIELDS[kind], fields)
 
 

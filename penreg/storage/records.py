@@ -17,7 +17,7 @@ def path_record(path: Path) -> Record:
         "coefficients": path.coefs,
         "deviance": path.deviance,
         "null_deviance": path.null_deviance,
-        "df": None if path.df is None else path.df.astype(float),
+        "df": path.df,
         "ended": path.ended,
         "unsolved": path.unsolved,
     }

@@ -106,6 +106,18 @@ def array(dtype: type, *axes: str | int) -> Rule:
     return rule
 
 
+def either(first: Rule, second: Rule) -> Rule:
+    """What one of two rules asks."""
+
+    def rule(value: Any, sizes: Sizes) -> Any:
+        try:
+            return first(value, sizes)
+        except Malformed:
+            return second(value, sizes)
+
+    return rule
+
+
 def positions(axis: str, among: str) -> Rule:
     """An array of ascending positions along the axis `among`."""
 

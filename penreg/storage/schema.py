@@ -13,6 +13,7 @@ from penreg.storage.rules import (
     TEXT,
     Rule,
     array,
+    either,
     many,
     maybe,
     one_of,
@@ -126,7 +127,7 @@ def _path(points: str | int, tuning: type, *classes: str, used: str = "used") ->
         coefficients=_floats(used, points, *classes),
         deviance=_floats(points),
         null_deviance=NUMBER,
-        df=maybe(_floats(points)),
+        df=maybe(either(array(np.int64, points), _floats(points))),
         ended=TEXT,
         unsolved=_NUMBERS,
     )
@@ -271,7 +272,9 @@ _COMPARISON = record(
     inner_folds=_COUNT,
     choice=one_of("min", "1se"),
     methods=many(
-        record(label=TEXT, unit=TEXT, note=TEXT, mse=NUMBER, se=NUMBER, excess_se=NUMBER, size=NUMBER)
+        record(
+            label=TEXT, unit=TEXT, note=TEXT, mse=NUMBER, se=NUMBER, excess_se=NUMBER, size=NUMBER
+        )
     ),
 )
 

@@ -27,7 +27,7 @@ _WITHHELD: Any = Withheld(_WHAT)
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _BareTriangle(Triangle):
-    """A factor of which nothing is known but which columns vary: 1 for those, and 0 for the rest."""
+    """A factor that tells only which columns vary: `varying` is 1 for those, and 0 for the rest."""
 
     varying: Floats
 

@@ -1,5 +1,7 @@
 """The ``fit`` record of a lasso, ridge or elastic-net result."""
 
+from typing import Any
+
 import numpy as np
 
 from penreg.core.arrays import Floats
@@ -31,9 +33,6 @@ def record(fit: PenalizedResults) -> Record:
         }
         for each in blends
     ]
-    chosen = None
-    if fit.point is not None:
-        chosen = {"path": path_record(fit.point), "effective_df": _effective_df(fit, fit.point)}
     return {
         "family": fit.family.name,
         "l1_ratio": penalty.mix,
@@ -46,7 +45,7 @@ def record(fit: PenalizedResults) -> Record:
         "relaxed": relaxation is not None,
         "blends": records,
         "blend": fit.blend,
-        "chosen": chosen,
+        "chosen": _chosen_record(fit, records[fit.blend]["effective_df"]),
         "choice": fit.choice,
         "choices": [_choice_record(choice, fit.nobs) for choice in fit.choices],
         "mixes": [{name: getattr(mix, name) for name in _MIX_FIELDS} for mix in fit.mix_scores],
@@ -66,11 +65,6 @@ def read(fit: Record, training: Training) -> PenalizedResults:
     paths = tuple(read_path(each["path"], *shared) for each in blends)
     validations = [read_validation(each["validation"]) for each in blends]
     relaxation = Relaxation(gammas, paths, tuple(filter(None, validations)), fit["unrelaxed"])
-    known_df = {}
-    for gamma, each in [(gammas[blend], chosen), *zip(gammas, blends, strict=True)]:
-        if each and each["effective_df"] is not None:
-            pairs = zip(each["path"]["tuning"].tolist(), each["effective_df"].tolist(), strict=True)
-            known_df |= {(gamma, lam): df for lam, df in pairs}
     return PenalizedResults(
         training=training,
         solution=paths[blend],
@@ -95,12 +89,31 @@ def read(fit: Record, training: Training) -> PenalizedResults:
         saturated=fit["saturated_loglik"],
         separating=fit["separating"],
         folds_unsolved=fit["folds_unsolved"],
-        known_df=known_df,
+        known_df=_known_df([*blends, *([chosen | {"gamma": gammas[blend]}] if chosen else [])]),
     )
 
 
 def _effective_df(fit: PenalizedResults, path: Path) -> Floats | None:
     return if_known(lambda: fit._df(path).astype(float))
+
+
+def _chosen_record(fit: PenalizedResults, grid_df: Any) -> Record | None:
+    if fit.point is None:
+        return None
+    on_grid = fit.solution.tuning == fit.lam
+    known = on_grid.any() and grid_df is not None
+    df = grid_df[on_grid][:1] if known else _effective_df(fit, fit.point)
+    return {"path": path_record(fit.point), "effective_df": df}
+
+
+def _known_df(blends: list[Record]) -> dict[tuple[float, float], float] | None:
+    if any(each["effective_df"] is None for each in blends):
+        return None
+    return {
+        (each["gamma"], lam): df
+        for each in blends
+        for lam, df in zip(each["path"]["tuning"].tolist(), each["effective_df"], strict=True)
+    }
 
 
 def _choice_record(choice: Choice, n: int) -> Record:
