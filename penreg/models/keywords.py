@@ -29,6 +29,8 @@ _SPELLINGS = {
     "max_size": "nvmax",
     "ncomp": "n_components rank",
     "criterion": "k",
+    "data": "newdata newx exog X",
+    "which": "type",
     "n_jobs": "parallel",
     "progress": "trace verbose trace_it",
 }
@@ -62,6 +64,8 @@ def _advice(keyword: str, known: set[str]) -> str:
     for ours, spellings in _SPELLINGS.items():
         if ours in known and keyword in spellings.split():
             return f" Here it is called {ours!r}."
+    if "which" in known and keyword in ("s", "lam", "lambda_", "ncomp", "size"):
+        return " Choose the model first, as in fit.at('min').predict(data)."
     if "formula" in known and keyword in ("intercept", "fit_intercept"):
         return " To leave out the intercept, add '- 1' to the formula."
     if "exog" in known and keyword in ("cv", "seed", "n_jobs", "progress"):

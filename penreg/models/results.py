@@ -9,13 +9,16 @@ import numpy as np
 import pandas as pd
 
 from penreg.core import checks
-from penreg.core.arrays import Floats
+from penreg.core.arrays import Floats, is_sparse
 from penreg.core.errors import PenregError
 from penreg.core.families import GAUSSIAN, Family
 from penreg.core.moments import Data, Moments
 from penreg.core.path import Path
+from penreg.core.rows import Rows
 from penreg.core.validation import Validation
 from penreg.formula import new_rows
+from penreg.models.keywords import named_keywords
+from penreg.models.lazy import partitionwise
 from penreg.models.training import Training
 from penreg.tuning.criteria import Criteria
 
@@ -88,7 +91,11 @@ class Results(Saveable):
 
     @property
     def criteria(self) -> pd.DataFrame:
-        """Degrees of freedom, RSS, R², adjusted R², Cp, AIC and BIC at each tuning value."""
+        """Degrees of freedom, RSS, R², adjusted R², Cp, AIC and BIC at each tuning value.
+
+        Cp needs the least-squares fit of all the columns. It is NaN if they are as many as the
+        rows, or are sparse and more than 4,000.
+        """
         of = self._path_criteria
         columns = {
             "df": of.df,
@@ -101,6 +108,8 @@ class Results(Saveable):
         }
         return pd.DataFrame(columns, self._index)
 
+    @named_keywords
+    @partitionwise
     def predict(self, data: Any = None, *, which: str = "response", offset: Any = None) -> Any:
         """Predict new rows, or the training rows.
 
@@ -122,6 +131,8 @@ class Results(Saveable):
         if which == "class" and self.training.spec.classes is None:
             raise PenregError("which='class' needs a binomial or multinomial fit.")
         if data is None:
+            if offset is not None:
+                raise PenregError("offset is for new rows. Pass them too, as data.")
             design = self.training.needed("predict() without data")
             return self._presented(self._training_link(), design.kept, design.index, which)
         new = new_rows(self.training.spec, data, offset)
@@ -239,11 +250,19 @@ class Results(Saveable):
 
     @cached_property
     def _noise(self) -> float:
+        from penreg.solvers.sparse_moments import MOST_COLUMNS, sparse_moments
         from penreg.solvers.triangle import error_variance
 
         if self.noise is not None:
             return self.noise
-        return error_variance(self._data("Cp"), self.training.spec.intercept)
+        if self.solution.width >= self.nobs:
+            return np.nan
+        data = self._data("Cp")
+        if isinstance(data, Rows) and is_sparse(data.x):
+            if self.solution.width > MOST_COLUMNS:
+                return np.nan
+            data = sparse_moments(data)
+        return error_variance(data, self.training.spec.intercept)
 
     def _training_link(self) -> Floats:
         rows = self.training.rows("Fitted values")

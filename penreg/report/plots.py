@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
 from penreg.core.arrays import Floats
@@ -72,11 +73,11 @@ def mark(ax: Axes, marks: Mapping[str, float]) -> Axes:
 
 
 def counts_on_top(ax: Axes, x: Floats, counts: Any, label: str = "Nonzero coefficients") -> None:
-    """Write the model's size above about ten evenly spaced values of `x`."""
-    wanted = np.linspace(x.min(), x.max(), 10)
+    """Write the model's size above up to ten evenly spaced values of `x`."""
+    wanted = np.linspace(x.min(), x.max(), 10 if max(counts) < 1000 else 6)
     nearest = np.abs(x[:, None] - wanted).argmin(axis=0)
     near = np.abs(x[nearest] - wanted) <= 0.3 * (wanted[1] - wanted[0])
-    at = np.unique(nearest[near]) if len(x) > 10 else _apart(x)
+    at = np.unique(nearest[near]) if len(x) > len(wanted) else _apart(x)
     top = ax.secondary_xaxis("top")
     top.set_xticks(x[at], [f"{counts[k]:,}" for k in at])
     top.set_xlabel(label)
@@ -95,8 +96,6 @@ def traces(
     ax: Axes, x: Any, coefs: Floats, names: Sequence[str], *, xlabel: str, ylabel: str
 ) -> Axes:
     """A line for each row of `coefs`, (m, L). Those that end largest are named where they end."""
-    from matplotlib.collections import LineCollection
-
     x = np.asarray(x)
     used = np.flatnonzero(coefs.any(axis=1))
     used = used[np.argsort(-np.abs(coefs[used, -1]), kind="stable")]
@@ -123,23 +122,13 @@ def _name_ends(ax: Axes, lines: list[Any], labels: list[str]) -> None:
     ax.set_xlim((left, right + room) if rightward else (left - room, right))
     order = np.argsort(ends, kind="stable")
     heights = low + (high - low) * _spread((ends[order] - low) / (high - low), 0.042)
-    for k, height in zip(order, heights, strict=True):
-        color = lines[k].get_color()
-        ax.annotate(
-            labels[k],
-            (x[-1], ends[k]),
-            (x[-1] + (right - left) * (0.05 if rightward else -0.05), height),
-            color=color,
-            fontsize="x-small",
-            ha="left" if rightward else "right",
-            va="center",
-            arrowprops={
-                "arrowstyle": "-",
-                "color": color,
-                "linewidth": 0.4,
-                "relpos": (float(not rightward), 0.5),
-            },
-        )
+    step = (right - left) * (0.01 if rightward else -0.01)
+    style = {"fontsize": "x-small", "ha": "left" if rightward else "right", "va": "center"}
+    leaders, colors = [], [lines[k].get_color() for k in order]
+    for k, height, color in zip(order, heights, colors, strict=True):
+        ax.text(x[-1] + 5 * step, height, labels[k], style, color=color, in_layout=False)
+        leaders.append([(x[-1] + step / 2, ends[k]), (x[-1] + 4.5 * step, height)])
+    ax.add_collection(LineCollection(leaders, colors=colors, linewidths=0.4), autolim=False)
 
 
 def _spread(wanted: Floats, gap: float) -> Floats:

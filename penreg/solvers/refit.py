@@ -16,9 +16,7 @@ from penreg.core.work import checkpoint
 from penreg.solvers.elastic_net import solve_path
 from penreg.solvers.grid import Grid
 from penreg.solvers.penalty import Penalty
-
-#: Sparse data with more columns than this in use is not worth a dense matrix of cross-products.
-_MOST_SPARSE_COLUMNS = 4000
+from penreg.solvers.sparse_moments import MOST_COLUMNS, sparse_moments
 
 
 def refit(data: Data, family: Family, penalty: Penalty, path: Path, rule: Any = None) -> Path:
@@ -64,10 +62,11 @@ class _Refits:
         """All at once from cross-products, but for dependent sets and those that pass a limit."""
         used = np.flatnonzero(self.sets.any(axis=1))
         columns = self.source.columns[used]
-        if isinstance(data, Rows) and is_sparse(data.x) and len(used) > _MOST_SPARSE_COLUMNS:
-            return
-        part = restricted(data, columns)
-        moments = part if isinstance(part, Moments) else Moments.of(part)
+        moments = restricted(data, columns)
+        if isinstance(moments, Rows):
+            if is_sparse(moments.x) and len(used) > MOST_COLUMNS:
+                return
+            moments = sparse_moments(moments) if is_sparse(moments.x) else Moments.of(moments)
         products = moments.products(penalty.intercept)
         coefs = _subset_slopes(products, self.sets[used])
         self.found = ~np.isnan(coefs).any(axis=0)

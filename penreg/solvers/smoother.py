@@ -18,9 +18,10 @@ from penreg.core.path import Path
 from penreg.core.rows import Rows
 from penreg.core.work import parallel
 from penreg.solvers.penalty import Penalty, Scaling
+from penreg.solvers.sparse_moments import sparse_moments
 
 #: The largest matrix that is factored. A model that needs more gets NaN.
-LARGEST = 5000
+LARGEST = 2500
 
 
 def free_count(path: Path) -> Floats:
@@ -39,24 +40,34 @@ def smoother_trace(data: Data, family: Family, penalty: Penalty, path: Path) -> 
     if family == GAUSSIAN:
         weight = data.weight if isinstance(data, Moments) else data.w.sum()
         ridges = ridges / np.sqrt(path.null_deviance / weight)
-    # For least squares the Hessian changes only when the free coefficients do.
-    same = groupby(range(len(path)), lambda k: free[:, k].tobytes() if family == GAUSSIAN else k)
+        if isinstance(data, Rows) and is_sparse(data.x) and path.width <= LARGEST:
+            data = sparse_moments(data)
+    same = groupby(range(len(path)), lambda k: free[:, k].tobytes())
     groups = [list(points) for _, points in same]
+    size = min(len(path.columns), shape(data)[0])
+    seconds = 1e-10 * size * size * (size if isinstance(data, Moments) else sum(shape(data)))
 
     def traces(points: list[int]) -> Floats:
+        """For models that have the same coefficients free."""
         sets = [path.columns[members] for members in free[:, points[0]].T]
         if min(sum(map(len, sets)), shape(data)[0] * len(sets)) > LARGEST:
             return np.full(len(points), np.nan)
         if isinstance(data, Moments):
             rank, rest = _from_moments(data, scaling, sets[0], penalty.intercept)
-        else:
-            roots = _weight_roots(data, family, path.select(points[:1]))
-            rank, rest = _from_rows(data.x, roots, scaling, sets, penalty.intercept)
-        return rank + _shrunk(rest, ridges[points])
+            return rank + _shrunk(rest, ridges[points])
+        rows, intercept = data, penalty.intercept
+        blocks = [_standardised(rows.x, scaling, columns, intercept) for columns in sets]
+        plain = [np.append(np.ones(int(intercept), bool), scaling.factors[c] == 0) for c in sets]
 
-    size = min(len(path.columns), shape(data)[0])
-    effort = size * size * (size if isinstance(data, Moments) else sum(shape(data)))
-    return np.concatenate(parallel(traces, groups, 1e-10 * effort * len(groups)))
+        def sharing_weights(run: list[int]) -> Floats:
+            roots = _weight_roots(rows, family, path.select(run[:1]))
+            rank, rest = _from_rows(blocks, plain, roots)
+            return rank - intercept * max(len(sets) - 1, 1) + _shrunk(rest, ridges[run])
+
+        runs = [points] if family == GAUSSIAN else [[k] for k in points]
+        return np.concatenate(parallel(sharing_weights, runs, seconds * len(runs)))
+
+    return np.concatenate(parallel(traces, groups, seconds * len(groups)))
 
 
 def _free(path: Path, penalty: Penalty) -> Bools:
@@ -79,7 +90,8 @@ def _from_moments(
     moments: Moments, scaling: Scaling, columns: Ints, intercept: bool
 ) -> tuple[int, Floats]:
     units = _units(scaling, columns) * np.sqrt(moments.weight)
-    hessian = moments.products(intercept)[columns][:, columns] / units / units[:, None]
+    hessian = moments.products(intercept)[np.ix_(columns, columns)]
+    hessian /= units * units[:, None]
     return _partialled(hessian, scaling.factors[columns] == 0)
 
 
@@ -92,26 +104,23 @@ def _weight_roots(rows: Rows, family: Family, point: Path) -> Floats:
     return np.sqrt(w[:, None] * mean)[:, :, None] * (np.eye(mean.shape[1]) - mean[:, None])
 
 
-def _from_rows(
-    x: Matrix, roots: Floats, scaling: Scaling, sets: list[Ints], intercept: bool
-) -> tuple[int, Floats]:
-    """Through the smaller of the two Gram matrices: that of the columns, or that of the rows."""
+def _from_rows(blocks: list[Matrix], plain: list[Bools], roots: Floats) -> tuple[int, Floats]:
+    """Through the smaller of the two Gram matrices: that of the columns, or that of the rows.
+
+    Each class has a block of columns, of which those marked in `plain` are unpenalised.
+    """
     n, count = roots.shape[:2]
-    blocks = [_standardised(x, scaling, columns, intercept) for columns in sets]
-    plain = [np.append([True] * intercept, scaling.factors[c] == 0).astype(bool) for c in sets]
-    if sum(map(len, sets)) <= n * count:
-        weights = np.einsum("irk,irl->kli", roots, roots)
-        pairs = [zip(blocks, row, strict=True) for row in weights]
-        hessian = np.block(
-            [
-                [_dense(left.T @ (right * w[:, None])) for right, w in row]
-                for left, row in zip(blocks, pairs, strict=True)
-            ]
-        )
-        rank, rest = _partialled(hessian, np.concatenate(plain))
-    else:
-        rank, rest = _row_gram(blocks, plain, roots)
-    return rank - intercept * max(count - 1, 1), rest
+    if sum(block.shape[1] for block in blocks) > n * count + count:
+        return _row_gram(blocks, plain, roots)
+    weights = np.einsum("irk,irl->kli", roots, roots)[..., None]
+    parts: list[list[Any]] = [[None] * count for _ in blocks]
+    for k, block in enumerate(blocks):
+        weighted = block * np.sqrt(weights[k, k])
+        parts[k][k] = _dense(weighted.T @ weighted)
+        for j in range(k):
+            parts[k][j] = _dense(block.T @ (blocks[j] * weights[k, j]))
+            parts[j][k] = parts[k][j].T
+    return _partialled(np.block(parts), np.concatenate(plain))
 
 
 def _row_gram(blocks: list[Matrix], plain: list[Bools], roots: Floats) -> tuple[int, Floats]:
@@ -168,8 +177,15 @@ def _shrunk(gram: Floats, ridges: Floats) -> Floats:
     if not size:
         return np.zeros(len(ridges))
     if len(ridges) <= 4 and ridges.min() > 1e-8 * gram.trace():
-        factors = (np.linalg.cholesky(gram + ridge * np.eye(size)).T for ridge in ridges)
-        return size - ridges * [np.square(lapack.dtrtri(factor)[0]).sum() for factor in factors]
+        return size - ridges * [_inverse_trace(gram, ridge) for ridge in ridges]
     values = np.linalg.eigvalsh(gram)
     values = values[values > size * np.finfo(float).eps * values[-1]]
     return (values / (values + ridges[:, None])).sum(axis=1)
+
+
+def _inverse_trace(gram: Floats, ridge: float) -> float:
+    shifted = gram.copy().T
+    shifted[np.diag_indices(len(gram))] += ridge
+    factor = lapack.dpotrf(shifted, lower=True, overwrite_a=True)[0]
+    inverse = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0].ravel("K")
+    return float(inverse @ inverse)

@@ -42,7 +42,13 @@ def test_html_shows_names_as_text(odd):
 
 def test_latex_shows_names_as_text(odd):
     text = odd.as_latex()
-    for escaped in r"\textless{}script", r"a\_b\%\$", "{[}a{]}", r"\textasciitilde{} a \& b", r"0\%":
+    for escaped in (
+        r"\textless{}script",
+        r"a\_b\%\$",
+        "{[}a{]}",
+        r"\textasciitilde{} a \& b",
+        r"0\%",
+    ):
         assert escaped in text
 
 

@@ -64,7 +64,7 @@ def _documented(function: F) -> F:
 
 def _fitted(model: type[PenalizedModel], arguments: Mapping[str, Any]) -> PenalizedResults:
     options = dict(arguments)
-    if hasattr(options["formula"], "shape"):
+    if hasattr(options["formula"], "shape") and not isinstance(options["data"], str):
         raise PenregError(
             "The first argument is a formula, such as 'y ~ x1 + x2'. "
             f"For arrays, use {model.__name__}(y, x).fit()."

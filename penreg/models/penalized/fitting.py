@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from penreg.core.design import Design
-from penreg.core.errors import PenregError, warn
+from penreg.core.errors import DataError, PenregError, warn
 from penreg.core.families import BINOMIAL, GAUSSIAN, Family, Multinomial
 from penreg.core.moments import Moments
 from penreg.core.path import Path
@@ -56,11 +56,21 @@ def fit(
     data, scored = split.whole, measure_for(family, measure)
     if len(problems) > 1 and not split.n_folds:
         raise PenregError(
-            "Choosing among several values of l1_ratio needs validation. Give one value, or "
-            "leave cv on and lam out or a list."
+            "Choosing among several values of l1_ratio needs validation, which cv=None and a "
+            "single lam turn off. Give one value of l1_ratio, or validate a grid."
+        )
+    if scored.score and split.n_folds == training.tally.used:
+        raise PenregError(
+            f"measure={scored.name!r} needs both classes in a fold, but each fold has one row. "
+            "Use fewer folds, or measure='deviance'."
         )
     tried = [_tried(problem, split, grid, scored) for problem in problems]
     best = min(tried, key=lambda each: each.loss) if len(tried) > 1 else tried[0]
+    if family == GAUSSIAN and not best.paths[0].null_deviance:
+        raise DataError(
+            f"The response {training.spec.response}, less its offset, is the same in every row "
+            "used, so there is nothing to explain."
+        )
     result = PenalizedResults(
         training=training,
         solution=best.paths[0],
@@ -77,13 +87,11 @@ def fit(
         validation=best.validations[0] if best.validations else None,
         folds_unsolved=any(v.unsolved for each in tried for v in each.validations),
     )
-    if result.choices:
-        result = result.at("1se")
-    elif len(result.solution) == 1:
-        result = result.at(result.solution.tuning[0])
     for sentence in troubles(result, result.solution):
         warn(sentence)
-    return result
+    if result.choices:
+        return result.at("1se")
+    return result.at(result.solution.tuning[0]) if len(result.solution) == 1 else result
 
 
 def _coded(training: Training, design: Design, family: Family) -> tuple[Training, Split]:
@@ -141,7 +149,7 @@ class _Tried:
 
 def _tried(problem: Problem, split: Split, grid: Grid, measure: Measure) -> _Tried:
     data = split.whole
-    path, refits = problem.solved(data, grid)
+    path, refits = problem.solved(data, grid, split.rows)
     paths, unrelaxed = [path], ()
     if refits is not None:
         paths = problem.blends(data, path, refits)

@@ -45,6 +45,13 @@ class PenalizedModel(Model[PenalizedResults]):
 
     def _take(self, given: Mapping[str, Any], l1_ratio: Any) -> None:
         self.options = Options.of(given, l1_ratio)
+        ranks = [len(getattr(given[name], "shape", ())) for name in ("endog", "exog")]
+        if ranks == [2, 1] and given["endog"].shape[1] > 1 and given["family"] == "gaussian":
+            name = type(self).__name__
+            raise PenregError(
+                f"endog has several columns and exog has one. The response comes first, as in "
+                f"{name}(y, x), and there can be only one."
+            )
         names = "endog", "exog", "weights", "offset", "subset", "intercept"
         super().__init__(ArrayInput(*(given[name] for name in names)))
 

@@ -49,9 +49,9 @@ def _constant(fit: "PenalizedResults") -> list[str]:
     names = [fit.training.spec.names[j] for j in np.flatnonzero(fit.solution.deviations == 0)]
     if len(names) == 1:
         return [f"The column {names[0]} is constant, so its coefficient is 0."]
-    return [f"These columns are constant, so their coefficients are 0: {listing(names)}."] * bool(
-        names
-    )
+    if names:
+        return [f"These columns are constant, so their coefficients are 0: {listing(names)}."]
+    return []
 
 
 def _grid(fit: "PenalizedResults") -> list[str]:
@@ -68,12 +68,13 @@ def _grid(fit: "PenalizedResults") -> list[str]:
         return found
     best = fit._choice("min").position
     if best == len(path) - 1 and path.tuning[best] > 0:
-        advice = "a smaller lambda_min_ratio" if fit.default_grid and not path.ended else "lam"
+        shortened = path.ended or not fit.default_grid
+        advice = "smaller values in lam" if shortened else "a smaller lambda_min_ratio"
         found.append(
             f"The best score is at the last lambda tried, so a smaller one may do better. "
-            f"To extend the grid, give {advice}=."
+            f"To extend the grid, give {advice}."
         )
-    elif best == 0 and not fit.default_grid and path.nonzero[0]:
+    elif best == 0 and path.nonzero[0] and (fit.l1_ratio == 0 or not fit.default_grid):
         found.append(
             "The best score is at the largest lambda tried, so a larger one may do better."
         )

@@ -1,11 +1,11 @@
 """One penalised problem, to be solved on all the rows, on a fold, or at another lambda."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from penreg.core.families import GAUSSIAN, Family
-from penreg.core.moments import Data
+from penreg.core.moments import Data, Moments
 from penreg.core.path import Path
 from penreg.core.rows import Rows
 from penreg.core.work import run
@@ -33,18 +33,28 @@ class Problem:
             return path
         return blend(path, refit(data, self.family, self.penalty, path), self.gammas)
 
-    def solved(self, data: Data, grid: Grid) -> tuple[Path, Path | None]:
-        """The penalised path, and its refits if it is relaxed."""
+    def solved(self, data: Data, grid: Grid, rows: Rows | None) -> tuple[Path, Path | None]:
+        """The penalised path, and its refits if it is relaxed. `rows` are those behind `data`."""
 
         def solve() -> tuple[Path, Path | None]:
             path = solve_path(data, self.family, self.penalty, grid)
-            return path, refit(data, self.family, self.penalty, path) if self.gammas else None
+            last = None
+            if rows and isinstance(data, Moments) and path.tuning[-1] == 0 and self._plain:
+                # Cross-products hold half the digits of the rows, too few to agree with lm.
+                free = replace(self.penalty, mix=1.0)
+                last = solve_path(rows, self.family, free, Grid(np.zeros(1)))
+                path = _ending_with(path, last)
+            if not self.gammas:
+                return path, None
+            refits = refit(data, self.family, self.penalty, path)
+            return path, _ending_with(refits, last) if last and 0 in refits.tuning else refits
 
         return run(solve, self.seconds(data))
 
     def blends(self, data: Data, path: Path, refits: Path) -> list[Path]:
         """The relaxed path for each gamma."""
-        return [measured(blend(path, refits, [g]), data, self.family) for g in self.gammas]
+        paths = [blend(path, refits, [gamma]) for gamma in self.gammas]
+        return paths if self._plain else [measured(each, data, self.family) for each in paths]
 
     def separating(self, data: Data, path: Path) -> tuple[float, ...]:
         """The lambdas near 0 at which only the penalty keeps the coefficients finite."""
@@ -59,3 +69,22 @@ class Problem:
     def seconds(self, data: Data) -> float:
         """A rough guess at the time of one solve."""
         return path_seconds(data) * (3 if self.gammas else 1)
+
+    @property
+    def _plain(self) -> bool:
+        """Whether the loss is squared error, and no coefficient has a limit."""
+        return self.family == GAUSSIAN and self.penalty.lower is None and self.penalty.upper is None
+
+
+def _ending_with(path: Path, last: Path) -> Path:
+    """A least-squares `path` whose final model, at lambda 0, is replaced."""
+    coefs = np.hstack([path.dense()[:, :-1], last.dense()])
+    return replace(
+        path,
+        intercepts=np.append(path.intercepts[:-1], last.intercepts),
+        columns=np.arange(path.width),
+        coefs=coefs,
+        deviance=np.append(path.deviance[:-1], last.deviance),
+        df=None if path.df is None else np.append(path.df[:-1], last.nonzero),
+        unsolved=tuple(lam for lam in path.unsolved if lam),
+    )

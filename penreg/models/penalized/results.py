@@ -1,5 +1,6 @@
 """The result of a lasso, ridge or elastic-net fit."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import TYPE_CHECKING, Self
@@ -92,6 +93,8 @@ class PenalizedResults(Results):
     #: The lambdas near 0 whose models separate the classes.
     separating: tuple[float, ...] = ()
     folds_unsolved: bool = False
+    #: Degrees of freedom by (gamma, lambda), for a result without the data to count them from.
+    known_df: Mapping[tuple[float, float], float] | None = None
 
     @named_keywords
     def at(self, choice: str | float, *, gamma: float | None = None) -> Self:
@@ -262,8 +265,9 @@ class PenalizedResults(Results):
     def _solved_at(self, lam: float) -> Self:
         data, relaxation = self._data("A lambda that is not on the grid"), self.relaxation
         problem = Problem(self.family, self.penalty, (self.gamma,) if self.gamma < 1 else ())
+        rows = self.training.rows("at(0)") if lam == 0 and self.training.design else None
         with working():
-            point, refits = problem.solved(data, Grid(np.array([lam])))
+            point, refits = problem.solved(data, Grid(np.array([lam])), rows)
             separating = (*self.separating, *problem.separating(data, point))
             if relaxation and refits is not None:
                 point = problem.blends(data, point, refits)[0]
@@ -278,6 +282,8 @@ class PenalizedResults(Results):
         count = smoother.free_count(path)
         if path.df is not None or self.penalty.mix == 1 or self.gamma == 0:
             return count if path.df is None else path.df
+        if self.known_df is not None:
+            return np.array([self.known_df[self.gamma, lam] for lam in path.tuning.tolist()])
         data = self._data("Counting the degrees of freedom")
         with working():
             trace = smoother.smoother_trace(data, self.family, self.penalty, path)

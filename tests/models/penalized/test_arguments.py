@@ -127,7 +127,11 @@ def test_a_bad_argument_is_named(options, message, cps):
 
 @pytest.mark.parametrize(
     ("formula", "message"),
-    [("wage ~ 1", "no predictors"), ("I(0 * wage) ~ age", "is 0 in every row"), ("sex ~ age", "binomial")],
+    [
+        ("wage ~ 1", "no predictors"),
+        ("I(0 * wage) ~ age", "is 0 in every row"),
+        ("sex ~ age", "binomial"),
+    ],
 )
 def test_a_model_with_nothing_to_fit_is_refused(formula, message, cps):
     with pytest.raises(PenregError, match=message):
@@ -180,3 +184,26 @@ def test_an_edited_array_is_never_solved_on(wide):
     assert str(fit.summary()) == text
     with pytest.raises(PenregError, match="edited since the fit"):
         fit.at(0.123)
+
+
+@pytest.mark.parametrize(
+    ("keyword", "message"), [("newx", "'data'"), ("type", "'which'"), ("s", r"at\('min'\)")]
+)
+def test_the_keywords_of_predict_in_r_name_ours(keyword, message, cps):
+    with pytest.raises(TypeError, match=message):
+        lasso(FORMULA, cps, lam=1).predict(**{keyword: 1})
+
+
+def test_arrays_in_the_order_of_scikit_learn_are_refused(xy):
+    with pytest.raises(PenregError, match=r"comes first, as in Lasso\(y, x\)"):
+        Lasso(*xy)
+
+
+def test_an_offset_that_leaves_nothing_to_explain_is_refused(cps):
+    with pytest.raises(PenregError, match="nothing to explain"):
+        lasso("wage ~ educ + offset(wage)", cps)
+
+
+def test_an_offset_without_new_rows_is_refused(cps):
+    with pytest.raises(PenregError, match="new rows"):
+        lasso(FORMULA, cps, lam=1, offset=np.ones(534)).predict(offset=np.zeros(534))

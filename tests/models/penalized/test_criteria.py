@@ -4,14 +4,14 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from penreg import ElasticNet, Lasso, PenregWarning, elastic_net, lasso
-from penreg.solvers import smoother
+from penreg.solvers import smoother, sparse_moments
 
 MODELS = {
     "gaussian": ("wage ~ educ + sex", {"weights": "w"}),
     "binomial": ("union ~ wage + sex", {"family": "binomial"}),
     "trials": ("cbind(educ, exper) ~ wage + sex", {"family": "binomial"}),
     "poisson": ("exper ~ wage + sex + offset(log(age))", {"family": "poisson", "weights": "w"}),
-    "multinomial": ("sector ~ wage + sex", {"family": "multinomial"}),
+    "multinomial": ("sector ~ wage + age", {"family": "multinomial"}),
 }
 
 
@@ -34,6 +34,22 @@ def test_the_lasso_counts_its_nonzero_slopes(hitters):
     noise = fit.at(0).deviance / (263 - 20)
     assert_allclose(table["cp"], table["rss"] / noise - 263 + 2 * (table["df"] + 1))
     assert table.loc[fit.lam, "rss"] == pytest.approx((fit.resid**2).sum())
+
+
+def test_sparse_columns_give_the_criteria_of_dense_ones(xy):
+    x, y = xy
+    x = np.column_stack(
+        [x * (x > 1), x[:, 0] ** 2 + 1e7, np.full(90, 0.1), x[:, 0] * (x[:, 0] > 1)]
+    )
+    options = {"weights": np.arange(90) % 3, "offset": x[:, 1], "lam": [50.0]}
+    dense, thin = (Lasso(y, m, **options).fit(cv=None) for m in (x, sparse.csr_array(x)))
+    assert_allclose(thin.criteria["cp"], dense.criteria["cp"], rtol=1e-10)
+
+
+def test_cp_is_nan_with_too_many_sparse_columns(xy, monkeypatch):
+    monkeypatch.setattr(sparse_moments, "MOST_COLUMNS", 5)
+    fit = Lasso(xy[1], sparse.csr_array(xy[0]), lam=0.1).fit()
+    assert fit.criteria.columns[fit.criteria.isna().any()].tolist() == ["cp"]
 
 
 def trace_by_definition(fit, x, y, w, factors, family, intercept):

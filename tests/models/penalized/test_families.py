@@ -25,7 +25,9 @@ def test_the_second_level_is_the_event_and_classes_keep_their_labels(labels, eve
 
 def test_a_categorical_response_sets_the_event_by_its_order(cps):
     turned = cps.assign(union=cps["union"].cat.reorder_categories(["Union", "Not"]))
-    one, other = (lasso("union ~ wage + age", d, family="binomial", lam=0.01) for d in (cps, turned))
+    one, other = (
+        lasso("union ~ wage + age", d, family="binomial", lam=0.01) for d in (cps, turned)
+    )
     assert_allclose(one.params, -other.params, rtol=1e-5)
 
 
@@ -45,7 +47,9 @@ def test_a_multinomial_fit_has_a_column_for_each_class(cps):
 
 def test_counts_of_successes_and_failures_are_repeated_rows(cps):
     cps["member"] = cps["union"] == "Union"
-    groups = cps.groupby(["educ", "sex"], observed=True)["member"].agg(["sum", "size"]).reset_index()
+    groups = (
+        cps.groupby(["educ", "sex"], observed=True)["member"].agg(["sum", "size"]).reset_index()
+    )
     grouped = lasso("cbind(sum, size - sum) ~ educ + sex", groups, family="binomial", lam=0.005)
     single = lasso("member ~ educ + sex", cps, family="binomial", lam=0.005)
     assert_allclose(grouped.params, single.params, rtol=1e-5)
@@ -100,6 +104,8 @@ def test_the_area_under_the_curve_is_maximised(cps):
     fit = lasso("union ~ wage + age + sex", cps, family="binomial", measure="auc", n_lambda=12)
     assert fit.lambda_min == fit.cv["mean"].idxmax()
     assert "CV AUC" in str(fit.summary())
+    with pytest.raises(PenregError, match="fewer folds"):
+        lasso("union ~ wage", cps, family="binomial", measure="auc", cv="loo")
 
 
 @pytest.mark.parametrize("relax", [False, True])
@@ -127,7 +133,8 @@ def test_sparse_data_fits_validates_and_predicts_as_dense_data_does(family, xy):
     x = np.column_stack([xy[0] * (np.abs(xy[0]) > 1), np.zeros(90)])
     y = np.digitize(xy[1], [0] if family == "binomial" else [-1, 1])
     dense, thin = (
-        Lasso(y, m, family=family, lam=[0.2, 0.1, 0.03]).fit(cv=3) for m in (x, sparse.coo_matrix(x))
+        Lasso(y, m, family=family, lam=[0.2, 0.1, 0.03]).fit(cv=3)
+        for m in (x, sparse.coo_matrix(x))
     )
     assert_allclose(thin.cv, dense.cv, atol=1e-5)
     assert_allclose(thin.predict(sparse.csr_array(x[:5])), dense.predict(x[:5]), atol=1e-5)

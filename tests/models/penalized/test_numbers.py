@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from penreg import ElasticNet, Lasso, Ridge, elastic_net, lasso, model_matrix, ridge
+from penreg import ElasticNet, Lasso, Ridge, elastic_net, lasso, lm, model_matrix, ridge
 
 CYCLE = 1.0 + np.arange(263) % 3
 PATHS = {
@@ -86,6 +86,17 @@ def test_lambda_zero_is_least_squares(method, cps):
         assert_allclose(fit.params, ols.params, rtol=1e-7)
         assert_allclose(fit.resid, ols.resid, atol=1e-8)
         assert_allclose([fit.rsquared, fit.rsquared_adj], [ols.rsquared, ols.rsquared_adj])
+
+
+@pytest.mark.parametrize("relax", [False, True])
+@pytest.mark.parametrize("method", [lasso, ridge])
+def test_lambda_zero_is_lm_on_nearly_dependent_columns(method, relax, cps):
+    formula = "wage ~ poly(age, 7, raw=TRUE) + educ"
+    expected = lm(formula, cps)
+    for lam in 0, [1, 0], None:
+        fit = method(formula, cps, lam=lam, relax=relax, cv=None, n_lambda=3).at(0)
+        assert_allclose(fit.params, expected.params, rtol=1e-8)
+        assert fit.aic == pytest.approx(expected.aic, rel=1e-11)
 
 
 @pytest.mark.parametrize("name", ["hitters", "wide"])

@@ -86,6 +86,8 @@ def test_nothing_but_constant_columns_gives_the_mean(cps):
 def test_a_choice_at_either_end_of_the_grid_is_noted(hitters):
     assert noted(ridge("Salary ~ .", hitters), "last lambda tried")
     assert noted(ridge("Salary ~ Hits + NewLeague", hitters, lam=[1e-3, 30]), "largest lambda")
+    x = np.arange(30.0)
+    assert noted(Ridge(np.abs(x - 14), x).fit(cv=x > 14), "largest lambda")
     assert not noted(lasso("Salary ~ .", hitters, lam=[200, 0]), "lambda tried")
 
 

@@ -80,10 +80,10 @@ def test_a_set_that_separates_the_classes_is_not_relaxed(xy):
 def test_other_families_are_refitted_too(family, cps):
     response = "exper" if family == "poisson" else "sector"
     lam = 1.5 if family == "poisson" else 0.08
-    fit = lasso(f"{response} ~ wage + educ + sex", cps, family=family, lam=lam, relax=True)
+    fit = lasso(f"{response} ~ wage + educ + south", cps, family=family, lam=lam, relax=True)
     used = np.atleast_2d(fit.params.to_numpy().T).any(axis=0)[1:]
     assert 0 < used.sum() < 3
-    terms = " + ".join(np.array(["wage", "educ", "sex"])[used])
+    terms = " + ".join(np.array(["wage", "educ", "south"])[used])
     free = lasso(f"{response} ~ {terms}", cps, family=family, lam=0)
     assert_allclose(fit.fittedvalues, free.fittedvalues, atol=1e-5)
     assert fit.deviance == pytest.approx(free.deviance)

@@ -86,7 +86,7 @@ write_json(list(
     binomial = criteria(glm(union ~ wage + sex, binomial, cps)),
     trials = criteria(glm(cbind(educ, exper) ~ wage + sex, binomial, cps)),
     poisson = criteria(glm(exper ~ wage + sex + offset(log(age)), poisson, cps, weights = w)),
-    multinomial = criteria(nnet::multinom(sector ~ wage + sex, cps, trace = FALSE,
+    multinomial = criteria(nnet::multinom(sector ~ wage + age, cps, trace = FALSE,
                                           reltol = 1e-14, maxit = 1000))
   )
 ), "glmnet.json", digits = I(11), auto_unbox = TRUE)
