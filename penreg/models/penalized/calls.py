@@ -117,7 +117,17 @@ def lasso(
     >>> from penreg import datasets, lasso
     >>> fit = lasso("wage ~ age*educ*sex", datasets.load("CPS85"))
     >>> fit
+    <lasso wage ~ age * educ * sex: lambda=1.179 (1se), 3 of 7 nonzero, R²=0.164>
     >>> fit.at("min").params.round(3)
+    (Intercept)     -2.306
+    age              0.000
+    educ             0.541
+    sexM             0.000
+    age:educ         0.006
+    age:sexM         0.063
+    educ:sexM        0.000
+    age:educ:sexM    0.000
+    dtype: float64
     """
     return _fitted(Lasso, locals())
 
@@ -164,6 +174,7 @@ def ridge(
     --------
     >>> from penreg import datasets, ridge
     >>> ridge("Salary ~ .", datasets.load("Hitters"))
+    <ridge Salary ~ .: lambda=1843 (1se), 19 of 19 nonzero, R²=0.383>
     """
     return _fitted(Ridge, locals())
 
@@ -214,5 +225,10 @@ def elastic_net(
     --------
     >>> from penreg import datasets, elastic_net
     >>> elastic_net("Salary ~ .", datasets.load("Hitters"), l1_ratio=[0.1, 0.5, 1]).mixes.round(1)
+              lambda      mean       se  nonzero
+    l1_ratio
+    0.1          6.0  113252.3  16147.0       17
+    0.5          3.7  113433.0  16316.4       15
+    1.0          2.0  113445.4  16579.9       14
     """
     return _fitted(ElasticNet, locals())

@@ -88,6 +88,11 @@ class Lasso(PenalizedModel):
     >>> from penreg import Lasso, datasets
     >>> sat = datasets.load("SAT")
     >>> Lasso(sat["sat"], sat[["expend", "ratio", "frac"]]).fit(cv=5).params.round(2)
+    (Intercept)    1039.72
+    expend            0.00
+    ratio             0.00
+    frac             -2.09
+    dtype: float64
     """
 
     mix = 1.0
@@ -100,6 +105,7 @@ class Ridge(PenalizedModel):
     --------
     >>> from penreg import Ridge, datasets
     >>> Ridge.from_formula("sat ~ expend + frac", datasets.load("SAT"), lam=10).fit()
+    <ridge sat ~ expend + frac: lambda=10, 2 of 2 nonzero, R²=0.797>
     """
 
     mix = 0.0
@@ -118,6 +124,7 @@ class ElasticNet(PenalizedModel):
     >>> from penreg import ElasticNet, datasets
     >>> sat = datasets.load("SAT")
     >>> ElasticNet(sat["sat"], sat[["expend", "ratio", "frac"]], l1_ratio=0.8).fit()
+    <elastic net sat: l1_ratio=0.8, lambda=12.78 (1se), 1 of 3 nonzero, R²=0.760>
     """
 
     @named_keywords
