@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from penreg.core.arrays import Floats, is_sparse
 from penreg.core.errors import PenregError
-from penreg.models.model import Model
 
 #: The parameters that are not for a model's constructor.
 _FOR_FITTING = ("fit_intercept", "choice", "cv", "seed", "n_jobs")
@@ -20,7 +19,7 @@ _FOR_FITTING = ("fit_intercept", "choice", "cv", "seed", "n_jobs")
 class Estimator(BaseEstimator):
     """A subclass names its model, and takes that model's keywords along with those below."""
 
-    _model: ClassVar[type[Model[Any]]]
+    _model: ClassVar[type]
     _takes_sparse: ClassVar[bool] = False
 
     fit_intercept: bool

@@ -72,6 +72,8 @@ class BestSubsetRegressor(Regressor):
 
 
 class _ComponentRegressor(Regressor):
+    ncomp: int | None
+
     def __init__(
         self,
         choice: str | int = "min",
@@ -84,6 +86,10 @@ class _ComponentRegressor(Regressor):
         n_jobs: int | None = None,
     ) -> None:
         self._take(locals())
+
+    def _fitted(self, X: Any, y: Any, sample_weight: Any, groups: Any, **options: Any) -> Any:
+        needed = None if isinstance(self.choice, str) else self.choice or 1
+        return super()._fitted(X, y, sample_weight, groups, ncomp=self.ncomp or needed)
 
     def _folds(self) -> Any:
         if not isinstance(self.choice, str):

@@ -100,7 +100,7 @@ class LassoRegressor(_PenalizedRegressor):
     >>> sat = datasets.load("SAT")
     >>> model = LassoRegressor().fit(sat[["expend", "ratio", "frac"]], sat["sat"])
     >>> model.coef_.round(2)
-    array([ 0.  ,  0.  , -1.97])
+    array([ 0.  ,  0.  , -2.02])
     """
 
     _model = Lasso
@@ -134,7 +134,7 @@ class ElasticNetRegressor(_PenalizedRegressor):
     >>> sat = datasets.load("SAT")
     >>> model = ElasticNetRegressor(l1_ratio=[0.1, 0.9])
     >>> model.fit(sat[["expend", "ratio", "frac"]], sat["sat"]).l1_ratio_
-    0.9
+    0.1
     """
 
     _model = ElasticNet

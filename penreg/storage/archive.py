@@ -1,6 +1,7 @@
 """A document as one ZIP file of JSON and ``.npy`` arrays."""
 
 import errno
+import io
 import json
 import math
 import os
@@ -23,8 +24,18 @@ from penreg.storage.schema import MODEL, VERSION
 _HEAD, _BODY = "format.json", "model.json"
 #: Where a ZIP file has the name of its first member.
 _FIRST_NAME = slice(30, 30 + len(_HEAD))
+_OTHER_ARCHIVE = "is not a saved penreg model, but some other ZIP archive."
 #: What the standard readers raise for bytes that are not what they should be.
-_DAMAGE = BadZipFile, EOFError, KeyError, OSError, RuntimeError, TypeError, ValueError
+_DAMAGE = (
+    BadZipFile,
+    EOFError,
+    KeyError,
+    OSError,
+    OverflowError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
 
 
 def write(document: Record, path: str | os.PathLike[str]) -> None:
@@ -101,13 +112,14 @@ def _encoded(value: Any, place: str, arrays: dict[int, tuple[str, Any]]) -> Any:
 def _document(archive: ZipFile, size: int) -> Record:
     members = archive.infolist()
     if _HEAD not in archive.namelist():
-        raise PenregError("is not a saved penreg model, but some other ZIP archive.")
-    packed = any(member.compress_type != ZIP_STORED for member in members)
-    if sum(max(m.file_size, m.compress_size) for m in members if m.compress_type == 0) > size:
+        raise PenregError(_OTHER_ARCHIVE)
+    stored = [member for member in members if member.compress_type == ZIP_STORED]
+    if sum(max(member.file_size, member.compress_size) for member in stored) > size:
         raise ValueError(f"it claims to hold more than its {size:,} bytes")
-    if archive.getinfo(_HEAD).compress_type == ZIP_STORED:
+    # A later version may compress its other members, and must still be told from damage.
+    if archive.getinfo(_HEAD) in stored:
         _check_version(json.loads(archive.read(_HEAD)))
-    if packed:
+    if len(stored) < len(members):
         raise ValueError("its members have been compressed, and penreg never unpacks any")
     array = cache(lambda name: _array(archive, name))
 
@@ -121,7 +133,7 @@ def _document(archive: ZipFile, size: int) -> Record:
 
 def _check_version(head: Any) -> None:
     if not isinstance(head, dict) or head.get("format") != "penreg":
-        raise PenregError("is not a saved penreg model, but some other ZIP archive.")
+        raise PenregError(_OTHER_ARCHIVE)
     if type(version := head.get("version")) is not int or version < 1:
         raise ValueError("it has no format version")
     if version > VERSION:
@@ -133,11 +145,12 @@ def _check_version(head: Any) -> None:
 
 def _array(archive: ZipFile, name: str) -> Any:
     """Unlike ``numpy.load``, this holds the shape against the bytes before it allocates."""
-    with archive.open(name) as member:
-        if npy.read_magic(member) != (1, 0):
-            raise ValueError(f"{name} is not an array of .npy version 1.0")
-        shape, by_columns, dtype = npy.read_array_header_1_0(member)
-        data = member.read()
+    # Read whole first, so that the checksum catches damage before the header is parsed.
+    content = archive.read(name)
+    if npy.read_magic(member := io.BytesIO(content)) != (1, 0):
+        raise ValueError(f"{name} is not an array of .npy version 1.0")
+    shape, by_columns, dtype = npy.read_array_header_1_0(member)
+    data = memoryview(content)[member.tell() :]
     if dtype.kind not in "fib":
         raise ValueError(f"{name} does not hold plain numbers")
     if math.prod(shape) * dtype.itemsize != len(data):

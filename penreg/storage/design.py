@@ -159,7 +159,9 @@ def _variable_record(variable: Variable) -> Record:
 
 def _read_variable(variable: Record) -> Variable:
     contrast = variable["contrast"] and Contrast(*_in_order(_CONTRAST_FIELDS, variable["contrast"]))
-    return Variable(*_in_order(("label", "source", "suffixes", "levels"), variable), contrast)
+    return Variable(
+        variable["label"], variable["source"], variable["suffixes"], variable["levels"], contrast
+    )
 
 
 def _input_record(column: Column) -> Record:

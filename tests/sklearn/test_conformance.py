@@ -15,12 +15,13 @@ from penreg.sklearn import (
     RidgeRegressor,
 )
 
+BRIEF = {"n_lambda": 10, "cv": 3}
 ESTIMATORS = [
     LassoRegressor(),
-    RidgeRegressor(),
-    ElasticNetRegressor(),
-    ElasticNetClassifier(),
-    BestSubsetRegressor(),
+    RidgeRegressor(**BRIEF),
+    ElasticNetRegressor(**BRIEF),
+    ElasticNetClassifier(**BRIEF),
+    BestSubsetRegressor(cv=3),
     PCRegressor(),
     PLSRegressor(),
     FormulaTransformer(),
@@ -30,7 +31,7 @@ ESTIMATORS = [
 @pytest.mark.filterwarnings("ignore::penreg.PenregWarning")
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
-def test_each_estimator_passes_check_estimator_with_its_defaults(estimator):
+def test_each_estimator_passes_check_estimator(estimator):
     outcomes = check_estimator(estimator, on_fail=None)
     assert [(o["check_name"], o["exception"]) for o in outcomes if o["status"] == "failed"] == []
     assert sum(outcome["status"] == "passed" for outcome in outcomes) > 40

@@ -142,6 +142,12 @@ def test_the_result_of_an_estimator_can_be_saved(tmp_path):
     assert_allclose(penreg.load(tmp_path / "fit.penreg").predict(X), model.predict(X))
 
 
+def test_saving_it_still_protects_the_only_row_of_an_indicator(tmp_path):
+    model = PCRegressor(4).fit(X.assign(lone=np.arange(len(Y)) == 7), Y)
+    with pytest.warns(penreg.PenregWarning, match="leaves out the loadings"):
+        model.result_.save(tmp_path / "fit.penreg")
+
+
 @pytest.mark.parametrize(
     ("estimator", "message"),
     [

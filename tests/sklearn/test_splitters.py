@@ -98,7 +98,7 @@ def test_a_row_that_a_training_set_repeats_counts_that_often(model):
 @pytest.mark.parametrize("model", MODELS)
 def test_wide_data_follows_a_time_series_split_too(model):
     rng = np.random.default_rng(2)
-    data = DATA.assign(**{f"z{j}": rng.normal(size=N) for j in range(100)})
+    data = DATA.join(pd.DataFrame(rng.normal(size=(N, 100))).add_prefix("z"))
     options = {"best_subset": {"method": "forward", "max_size": 3}}.get(model, {})
     options = {"ncomp": 3} if model in ("pcr", "plsr") else options
 

@@ -154,6 +154,16 @@ def test_formulas_of_every_shape_predict_the_same(formula, again):
         pd.testing.assert_series_equal(again(fit).predict(WAGES), fit.predict(WAGES))
 
 
+def test_a_fit_to_a_dask_frame_comes_back_with_its_criteria(again):
+    frame = pytest.importorskip("dask.dataframe").from_pandas(WAGES, npartitions=2)
+    fit = penreg.elastic_net("wage ~ poly(age, 2) + educ + sex", frame, cv=3, n_lambda=10)
+    back = again(fit)
+    assert back.summary().as_text() == fit.summary().as_text()
+    pd.testing.assert_frame_equal(back.criteria, fit.criteria)
+    pd.testing.assert_series_equal(back.predict(NEW), fit.predict(NEW))
+    assert back.moments is None
+
+
 def test_an_offset_given_as_values_is_still_needed(again):
     fit = penreg.lasso("wage ~ age + educ", WAGES, offset=WAGES.hours, lam=0.1)
     assert again(fit).predict(NEW, offset="hours").equals(fit.predict(NEW, offset="hours"))

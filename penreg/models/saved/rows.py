@@ -30,14 +30,12 @@ def if_known(statistic: Callable[[], T]) -> T | None:
 
 
 def has_lone_level(spec: DesignSpec, means: Floats, weight: float) -> bool:
-    """Whether the column means show a level, or a cell of levels, with a total weight of 1."""
+    """Without the rows: whether a column, or a factor's base level, has a weighted sum of 1."""
+    sums = weight * means[: len(spec.names)]
     factors = {variable.label for variable in spec.variables if variable.contrast}
-    for term in spec.formula_terms:
-        if factors.issuperset(term.variables):
-            counts = weight * means[term.start : term.stop]
-            if np.isclose([*counts, weight - counts.sum()], 1, rtol=0, atol=1e-4).any():
-                return True
-    return False
+    coded = [term for term in spec.formula_terms if factors.issuperset(term.variables)]
+    bases = [weight - sums[term.start : term.stop].sum() for term in coded]
+    return bool(np.isclose(np.append(sums, bases), 1, rtol=0, atol=1e-9 + 1e-12 * weight).any())
 
 
 def announce_withheld(what: str, lost: str) -> None:
