@@ -158,9 +158,24 @@ def _folds(source: Input, design: Design, cv: Any, seed: int, draw: Draw) -> Fol
         strata = rows.y if design.spec.classes and rows.y.ndim == 1 else None
         return Folds.drawn(n, checks.count("cv", cv, 2), stream, draw, strata)
     if hasattr(cv, "get_n_splits"):
-        return Folds.from_pairs(cv.split(rows.x, rows.y), np.arange(n), n)
+        return _from_splitter(cv, design)
     if hasattr(cv, "__next__"):
         cv = list(cv)
     if isinstance(cv, list | tuple) and cv and isinstance(cv[0], list | tuple):
         return Folds.from_pairs(cv, design.kept, design.tally.given)
     return Folds.from_labels(source.per_row(cv, "cv", design))
+
+
+def _from_splitter(splitter: Any, design: Design) -> Folds:
+    # PredefinedSplit has an entry for each of the caller's rows, the dropped ones too.
+    if hasattr(splitter, "test_fold"):
+        return Folds.from_pairs(splitter.split(), design.kept, design.tally.given)
+    n = len(design.kept)
+    try:
+        pairs = list(splitter.split(design.rows.x, design.rows.y))
+    except ValueError as error:
+        raise PenregError(
+            f"cv={splitter!r:.60} cannot split the {n:,} rows used: {error} To give a splitter "
+            "groups, pass cv=list(splitter.split(data, groups=...))."
+        ) from error
+    return Folds.from_pairs(pairs, np.arange(n), n)
