@@ -24,6 +24,7 @@ from penreg.storage.schema import MODEL, VERSION
 _HEAD, _BODY = "format.json", "model.json"
 #: Where a ZIP file has the name of its first member.
 _FIRST_NAME = slice(30, 30 + len(_HEAD))
+_AS_IS = {str, int, bool, type(None)}
 _OTHER_ARCHIVE = "is not a saved penreg model, but some other ZIP archive."
 #: What the standard readers raise for bytes that are not what they should be.
 _DAMAGE = (
@@ -96,10 +97,13 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
 def _encoded(value: Any, place: str, arrays: dict[int, tuple[str, Any]]) -> Any:
     """`value` as strict JSON. Each array goes to `arrays` once, named after its first place."""
     if isinstance(value, dict):
-        return {key: _encoded(item, f"{place}/{key}", arrays) for key, item in value.items()}
-    if isinstance(value, tuple):
+        return {
+            key: item if type(item) in _AS_IS else _encoded(item, f"{place}/{key}", arrays)
+            for key, item in value.items()
+        }
+    if isinstance(value, tuple) and value:
         return [
-            item if type(item) is str else _encoded(item, f"{place}/{k}", arrays)
+            item if type(item) in _AS_IS else _encoded(item, f"{place}/{k}", arrays)
             for k, item in enumerate(value)
         ]
     if isinstance(value, np.ndarray):

@@ -32,8 +32,7 @@ def _plain(value: Any) -> Any:
 
 def _typed(description: str, *types: type) -> Rule:
     def rule(value: Any, _: Sizes) -> Any:
-        value = _plain(value)
-        if type(value) not in types:
+        if type(value) not in types and type(value := _plain(value)) not in types:
             raise Malformed(f"is not {description}")
         return value
 
@@ -88,7 +87,7 @@ def many(rule: Rule, axis: str = "") -> Rule:
         _LIST(value, sizes)
         if axis:
             _measure(axis, len(value), sizes)
-        return tuple([rule(item, sizes) for item in value])
+        return tuple([rule(item, sizes) for item in value]) if value else ()
 
     return each
 

@@ -1,6 +1,7 @@
 """A loaded result is the original, less its training rows."""
 
 import copy
+import dataclasses
 import pickle
 import warnings
 
@@ -38,6 +39,27 @@ def test_every_number_comes_back(name, loaded):
     assert list(back) == list(original)
     for key, table in original.items():
         pd.testing.assert_frame_equal(back[key], table, rtol=1e-13, atol=1e-13, obj=key)
+
+
+#: What a file leaves out, trims, or works out in advance.
+NOT_COPIED = {"design", "folds", "moments", "losses", "roc", "passes", "learned", "columns"}
+NOT_COPIED |= {"noise", "known_df", "known_tests"}
+
+
+def assert_same_fields(back, original, place):
+    if dataclasses.is_dataclass(original):
+        for name in {field.name for field in dataclasses.fields(original)} - NOT_COPIED:
+            assert_same_fields(getattr(back, name), getattr(original, name), f"{place}.{name}")
+    elif isinstance(original, tuple):
+        for pair in zip(back, original, strict=True):
+            assert_same_fields(*pair, place)
+    else:
+        np.testing.assert_equal(back, original, err_msg=place)
+
+
+@pytest.mark.parametrize("name", [name for name in MAKERS if "lone" not in name])
+def test_no_field_of_a_result_is_forgotten(name, loaded):
+    assert_same_fields(loaded(name), example(name), name)
 
 
 @pytest.mark.parametrize("name", MAKERS)
