@@ -164,13 +164,13 @@ dealt <- function(n) { set.seed(1); sample(rep(1:10, length = n)) }
 outer <- dealt(nrow(x))
 rowSums(sapply(1:10, function(k) {
   a <- x[outer != k, ]; b <- y[outer != k]; new <- x[outer == k, ]; inner <- dealt(nrow(a))
-  penalized <- function(mix) predict(cv.glmnet(a, b, alpha = mix, foldid = inner), new, "lambda.min")
+  shrunk <- function(mix) predict(cv.glmnet(a, b, alpha = mix, foldid = inner), new, "lambda.min")
   components <- function(method) {
     fit <- mvr(b ~ a, method = method, scale = TRUE, validation = "CV",
                segments = unname(split(seq_along(b), inner)))
     drop(predict(fit, new, ncomp = which.min(fit$validation$PRESS)))
   }
-  predicted <- cbind(penalized(0), penalized(1), components("svdpc"), components("kernelpls"))
+  predicted <- cbind(shrunk(0), shrunk(1), components("svdpc"), components("kernelpls"))
   unname(colSums((y[outer == k] - predicted)^2))
 })) / length(y)
 """

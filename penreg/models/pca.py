@@ -15,6 +15,7 @@ from penreg.core.work import working
 from penreg.formula import ArrayInput, FormulaInput, Input
 from penreg.models.components.scores import Scored, require_columns, require_rank
 from penreg.models.keywords import named_keywords
+from penreg.models.lazy import is_dask
 from penreg.models.results import Saveable
 from penreg.models.training import Training
 from penreg.report.components import IMPORTANCE, importance, importance_table, importance_text
@@ -112,8 +113,8 @@ class PCAResults(Scored, Saveable):
         return component_plots.biplot(ax, scores, loadings, self.training.spec.names, labels)
 
     def __repr__(self) -> str:
-        size = f"{self.nobs:,} rows and {len(self.training.spec.names):,} columns"
-        return f"<pca of {size}: {self.ncomp:,} components; see .summary()>"
+        size = f"{self.nobs:,} × {len(self.training.spec.names):,}"
+        return f"<pca of {size} data: ncomp={self.ncomp:,}; see .summary()>"
 
     @property
     def _values(self) -> Floats:
@@ -189,6 +190,8 @@ def matrix_source(
     x: Any, data: Any, weights: Any, subset: Any, env: Mapping[str, Any] | None
 ) -> Input:
     """The input for a one-sided formula and its data, or for a matrix."""
+    if is_dask(x):
+        raise DataError("Principal components need the rows in memory. Call compute() first.")
     if not isinstance(x, str):
         if data is not None:
             raise PenregError("data goes with a formula; a frame or a matrix comes alone.")

@@ -15,7 +15,8 @@ from penreg.r.lm_step import step
 from penreg.r.lm_tables import AIC, BIC, anova, confint, extractAIC, rsquared, vif
 from penreg.r.matrix import model_matrix
 from penreg.r.pls_fit import pcr, plsr
-from penreg.r.pls_methods import MSEP, R2, RMSEP, explvar, selectNcomp, validationplot
+from penreg.r.pls_methods import MSEP, R2, RMSEP, explvar, selectNcomp
+from penreg.r.pls_plots import validationplot
 from penreg.r.state import options, set_seed
 from penreg.r.vectors import complement, na_omit, rep, scale, seq
 

@@ -1,4 +1,4 @@
-"""What R's pls package does with a fit: summaries, predictions, error estimates and plots."""
+"""What R's pls package does with a fit: summaries, predictions and estimates of error."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,12 +8,12 @@ import pandas as pd
 
 from penreg.core import checks
 from penreg.core.arrays import Floats
-from penreg.core.errors import DataError, PenregError
+from penreg.core.errors import DataError
 from penreg.core.spec import DesignSpec
 from penreg.formula import FormulaInput, new_rows
 from penreg.models.components.scores import counts
 from penreg.r.arguments import r_function, unsupported
-from penreg.r.generics import coef, fitted, method, plot, predict, resid, summary
+from penreg.r.generics import coef, fitted, method, predict, resid, summary
 from penreg.r.objects import RFrame, RObject, RSeries
 from penreg.r.pls_fit import Mvr
 from penreg.r.pls_tables import by_component, by_model
@@ -123,7 +123,7 @@ def _predicted(fit: Mvr, newdata: Any) -> tuple[Floats, pd.Index]:
     return values, new.index
 
 
-def _tested(fit: Mvr, newdata: Any) -> tuple[Floats, Floats]:
+def on_test_set(fit: Mvr, newdata: Any) -> tuple[Floats, Floats]:
     """The response and the predictions, for the complete rows of a test set."""
     source = FormulaInput(f"{fit._response} ~ 1", newdata, env=fit._env)
     kept = source.evaluate(fit._result.training.spec)
@@ -136,9 +136,10 @@ def _tested(fit: Mvr, newdata: Any) -> tuple[Floats, Floats]:
     return kept.response.data.ravel()[complete], values[complete]
 
 
-def _estimates(
+def estimates(
     kind: str, fit: Mvr, estimate: Any, newdata: Any, ncomp: Any, intercept: bool
 ) -> MvrVal:
+    """The errors of one `kind`: "MSEP", "RMSEP" or "R2"."""
     result = _require_fit(kind, fit)._result
     errors = {"train": (result._training_errors, result.variance)}
     if result.validation:
@@ -147,7 +148,7 @@ def _estimates(
         if kind != "R2":
             errors["adjCV"] = adjusted, result.variance
     if newdata is not None:
-        y, predicted = _tested(fit, newdata)
+        y, predicted = on_test_set(fit, newdata)
         errors["test"] = ((y[:, None] - predicted) ** 2).mean(axis=0), y.var() or np.nan
     if estimate is None:
         names = ["test"] if newdata is not None else list(errors)[1:] or ["train"]
@@ -206,7 +207,7 @@ def MSEP(
     (Intercept)      1 comps      2 comps
            5712         1273         1120
     """
-    return _estimates("MSEP", object, estimate, newdata, ncomp, intercept)
+    return estimates("MSEP", object, estimate, newdata, ncomp, intercept)
 
 
 @r_function
@@ -228,7 +229,7 @@ def RMSEP(
     >>> int(RMSEP(fit).val.loc["CV"].idxmin())
     2
     """
-    return _estimates("RMSEP", object, estimate, newdata, ncomp, intercept)
+    return estimates("RMSEP", object, estimate, newdata, ncomp, intercept)
 
 
 @r_function
@@ -250,7 +251,7 @@ def R2(
     (Intercept)      1 comps      2 comps
          0.0000       0.7866       0.8195
     """
-    return _estimates("R2", object, estimate, newdata, ncomp, intercept)
+    return estimates("R2", object, estimate, newdata, ncomp, intercept)
 
 
 @r_function
@@ -305,109 +306,3 @@ def selectNcomp(
         labels = {"xlabel": "Number of components", "ylabel": "RMSEP"}
         plots.curve(plots.axes(), np.arange(last + 1), errors, sigmas, marks=marks, **labels)
     return chosen
-
-
-@r_function
-def validationplot(
-    object: Mvr,
-    val_type: str = "RMSEP",
-    estimate: Any = None,
-    newdata: Any = None,
-    ncomp: Any = None,
-    *,
-    intercept: bool = True,
-    legendpos: str | None = None,
-    main: str | None = None,
-    ax: Any = None,
-) -> Any:
-    """Plot `RMSEP`, `MSEP` or `R2`, and return the Axes: R's ``validationplot``.
-
-    `legendpos` is a position such as "topright", and `main` the title.
-
-    Examples
-    --------
-    >>> from penreg import datasets
-    >>> from penreg.r import pcr, validationplot
-    >>> fit = pcr("Salary ~ .", data=datasets.load("Hitters"), scale=True, validation="CV")
-    >>> validationplot(fit, val_type="MSEP").get_ylabel()
-    'MSEP'
-    """
-    kind = checks.one_of("val_type", val_type, ("RMSEP", "MSEP", "R2"))
-    values = _estimates(kind, object, estimate, newdata, ncomp, intercept)
-    title = object._response if main is None else main
-    return _plot_values(values, legendpos=legendpos, main=title, ax=ax)
-
-
-_CORNERS = {
-    f"{row}{side}" or "center": f"{level} {side or 'center'}".replace("center center", "center")
-    for row, level in (("top", "upper"), ("", "center"), ("bottom", "lower"))
-    for side in ("left", "", "right")
-}
-
-
-@method(plot, MvrVal)
-def _plot_values(
-    values: MvrVal, *, legendpos: str | None = None, main: str = "", ax: Any = None
-) -> Any:
-    from penreg.report import component_plots, plots
-
-    corner = legendpos and _CORNERS[checks.one_of("legendpos", legendpos, _CORNERS)]
-    curves = {str(name): row.to_numpy() for name, row in values.val.iterrows()}
-    ax = component_plots.error_curves(ax, values.comps, curves, values.type, {})
-    ax.set(xlabel="number of components", title=plots.literal(main))
-    ax.legend(loc=corner, fontsize="small")
-    return ax
-
-
-@method(plot, Mvr)
-def _plot(fit: Mvr, plottype: str = "prediction", **options: Any) -> Any:
-    drawers = {
-        "prediction": _plot_predictions,
-        "validation": validationplot,
-        "coefficients": _plot_coefficients,
-        "scores": _plot_scores,
-        "loadings": _plot_loadings,
-    }
-    if plottype not in drawers:
-        raise unsupported("plot", f'plottype="{plottype}"', f"It has {', '.join(drawers)}.")
-    return r_function(drawers[plottype], "plot")(fit, **options)  # type: ignore[arg-type]
-
-
-def _plot_predictions(
-    fit: Mvr,
-    *,
-    ncomp: int | None = None,
-    which: str | None = None,
-    newdata: Any = None,
-    ax: Any = None,
-) -> Any:
-    from penreg.report import component_plots, plots
-
-    count = fit.ncomp if ncomp is None else checks.count("ncomp", ncomp, 1, fit.ncomp)
-    usual = "test" if newdata is not None else "validation" if fit._result.validation else "train"
-    which = checks.one_of("which", which or usual, ("train", "validation", "test"))
-    if which != "test":
-        y, values = fit._y, fit._fitted if which == "train" else fit._held_out
-    elif newdata is None:
-        raise PenregError('which="test" needs newdata.')
-    else:
-        y, values = _tested(fit, newdata)
-    title = f"{plots.literal(fit._response)}, {count} comps, {which}"
-    return component_plots.predictions(ax, y, values[:, count], title, "Predicted")
-
-
-def _plot_coefficients(fit: Mvr, *, ncomp: Any = None, ax: Any = None) -> Any:
-    from penreg.report import component_plots
-
-    chosen = counts("ncomp", fit.ncomp if ncomp is None else ncomp, 1, fit.ncomp)
-    values = fit._coefficients(chosen, intercept=False, one=False).to_numpy()
-    labels = [count_label(count) for count in chosen]
-    return component_plots.profiles(ax, values, fit._names, labels, "Regression coefficient")
-
-
-def _plot_scores(fit: Mvr, *, comps: Any = None, ax: Any = None) -> Any:
-    return fit._signed._score_plot(ax, comps)
-
-
-def _plot_loadings(fit: Mvr, *, comps: Any = None, ax: Any = None) -> Any:
-    return fit._signed._loading_plot(ax, comps)

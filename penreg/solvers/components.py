@@ -179,7 +179,7 @@ def _factored(data: Rows | Moments, recipe: Recipe, doubt: float = 0.0) -> Compo
     x, y = (triangle.r[:, :-1] * stretch)[:, live], triangle.r[:, -1]
     if not x.size:
         nothing = np.zeros((live.sum(), 0))
-        return columns.components((nothing, nothing, np.zeros(0), np.zeros(0)), 0, y @ y)
+        return columns.components((nothing, nothing, np.zeros(0), np.zeros(0)), 0, triangle.tss)
     noise = np.maximum(columns.noise, doubt * triangle.norms * stretch)[live]
     u, values, v = significant_svd(x, noise)
     most = min(recipe.most, len(values), triangle.count - recipe.centre)
@@ -191,7 +191,7 @@ def _factored(data: Rows | Moments, recipe: Recipe, doubt: float = 0.0) -> Compo
         parts = v @ r, v @ loadings, slopes, squares
     else:
         parts = v[:, :most], v[:, :most], (y @ u / values)[:most], values[:most] ** 2
-    return columns.components(parts, np.vdot(x, x), y @ y)
+    return columns.components(parts, float(np.vdot(x, x)), triangle.tss)
 
 
 @dataclass(frozen=True, eq=False)

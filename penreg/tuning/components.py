@@ -64,15 +64,16 @@ def most_components(split: Split) -> int:
 
 def tune_components(split: Split, recipe: Recipe, keep: bool = False) -> Tuned:
     """Fit all the rows and each fold. `keep` is whether to keep the held-out predictions."""
-    rows, turned, moments = split.rows, None, None
+    rows, turned = split.rows, None
+    moments: Moments | None = None
     if rows and is_wide(rows, recipe):
         seconds = cost(*shape(rows), recipe) + 1e-11 * len(rows.y) * rows.x.size
         components, turned = run(lambda: turned_components(rows, recipe), seconds)
         variance = np.cov(rows.target, aweights=rows.weights, ddof=0)
     else:
         split = split.by_moments()
+        assert isinstance(split.whole, Moments)
         moments = split.whole
-        assert isinstance(moments, Moments)
         components = find_components(rows, moments, recipe)
         variance = moments.cross[-1, -1] / moments.weight
     path = _path(components, len(components), rows)

@@ -169,3 +169,10 @@ def test_a_bad_argument_is_refused_by_name(options, message, sat):
 def test_another_tools_keyword_is_translated(sat):
     with pytest.raises(TypeError, match="'ncomp'"):
         compare(FORMULA, sat, [partial(pcr, n_components=2)])
+
+
+def test_a_dask_frame_is_refused_here_and_by_pca(sat):
+    frame = pytest.importorskip("dask.dataframe").from_pandas(sat, 2)
+    for call in partial(compare, FORMULA), penreg.pca:
+        with pytest.raises(PenregError, match="rows in memory"):
+            call(frame)

@@ -81,7 +81,7 @@ def _least_squares(options: dict[str, Any], n: int, p: int) -> Method:
 def _subsets(options: dict[str, Any], n: int, p: int) -> Method:
     note = ""
     if "method" not in options and (p > MOST_EXHAUSTIVE or p >= n):
-        options = {"method": "forward", "max_size": MOST_FORWARD} | options
+        options = {"method": "forward", "max_size": MOST_FORWARD, **options}
         most = options["max_size"]
         note = "Forward search" + (f", up to {most} columns." if most and most < min(n, p) else ".")
     checked = BestSubset(None, None, **options).options

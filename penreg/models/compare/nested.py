@@ -8,7 +8,7 @@ import numpy as np
 
 from penreg.core import checks
 from penreg.core.design import Design
-from penreg.core.errors import PenregError
+from penreg.core.errors import DataError, PenregError
 from penreg.core.moments import shape
 from penreg.core.path import Path
 from penreg.core.random import RandomStream
@@ -18,6 +18,7 @@ from penreg.formula import FormulaInput
 from penreg.models.compare.methods import Method, Trial, chosen_methods, mean_model
 from penreg.models.compare.results import Comparison, Entry
 from penreg.models.keywords import named_keywords
+from penreg.models.lazy import is_dask
 from penreg.models.training import Training, prepare
 from penreg.solvers.triangle import Triangle
 from penreg.tuning.folds import Folds
@@ -101,6 +102,8 @@ def compare(
     seed = checks.count("seed", seed, 1 - 2**31, 2**31 - 1)
     if cv is None:
         raise PenregError("compare() scores held-out rows, so it cannot take cv=None.")
+    if is_dask(data):
+        raise DataError("compare() needs the rows in memory. Call the Dask frame's compute().")
     with working(n_jobs, progress):
         training, _ = prepare(FormulaInput(formula, data, weights, offset, subset, env), cv, seed)
         design, folds = training.needed("compare()"), training.folds

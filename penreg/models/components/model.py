@@ -1,7 +1,7 @@
 """`pcr`, `plsr` and their classes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any, ClassVar
 
@@ -60,8 +60,8 @@ def fit_components(
     if len(found) < most:
         require_rank(len(found), ncomp)
     if validation and spec.intercept and not (split.folds and split.folds.trains):
-        validation = replace(validation, mean=validation.mean.copy())
-        validation.mean[0] = mean_error(tuned.variance, n)
+        assert tuned.adjusted is not None
+        validation.mean[0] = tuned.adjusted[0] = mean_error(tuned.variance, n)
     return ComponentResults(
         training=training,
         solution=tuned.path,

@@ -139,7 +139,9 @@ class ComponentResults(Results, Scored):
     def _errors(self, purpose: str) -> Floats:
         """(2, k + 1): CV and adjCV."""
         errors = np.array([self._validated(purpose).mean, self.adjusted])
-        errors[:, 0] = mean_error(self.variance, self.nobs)
+        if not self.training.spec.intercept:
+            # pls reports the mean's error here, although this fit's first model is zero.
+            errors[:, 0] = mean_error(self.variance, self.nobs)
         return errors
 
     @property

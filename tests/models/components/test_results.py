@@ -102,3 +102,9 @@ def test_the_other_plots_draw_their_tables(fit):
     )
     with pytest.raises(PenregError, match="'validation'"):
         fit.plot("scree")
+
+
+def test_with_a_single_split_even_the_mean_is_scored_on_its_test_rows(hitters):
+    fit = pcr("Salary ~ .", hitters, cv=[(np.arange(200), np.arange(200, 263))])
+    wanted = ((hitters.Salary[200:] - hitters.Salary[:200].mean()) ** 2).mean()
+    assert_allclose([fit.msep.CV[0], fit.cv["mean"][0]], wanted)
