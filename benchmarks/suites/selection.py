@@ -57,13 +57,13 @@ def exhaustive(p, kind, cap):
 @workload("best subset 1,000 x 40")
 def forty():
     for kind in KINDS:
-        yield exhaustive(40, kind, 12 if kind == "equicorrelated" else 4)
+        yield exhaustive(40, kind, 12 if kind == "equicorrelated" else 3)
 
 
 @workload("best subset 1,000 x 45")
 def forty_five():
     for kind in KINDS:
-        yield exhaustive(45, kind, 4)
+        yield exhaustive(45, kind, 3)
 
 
 @workload("best subset 1,000 x 60")

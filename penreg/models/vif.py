@@ -14,6 +14,7 @@ from penreg.core.work import working
 from penreg.formula import FormulaInput
 from penreg.models.keywords import named_keywords
 from penreg.models.lm import LinearResults
+from penreg.models.pca import PCAResults
 from penreg.models.results import Results
 from penreg.models.training import prepare
 from penreg.solvers.triangle import LeastSquares, Triangle, upper
@@ -21,7 +22,7 @@ from penreg.solvers.triangle import LeastSquares, Triangle, upper
 
 @named_keywords
 def vif(
-    formula: str | Results,
+    formula: str | Results | PCAResults,
     data: Any = None,
     *,
     weights: Any = None,
@@ -57,7 +58,7 @@ def vif(
     salary  8.095   1     2.845
     """
     with working(n_jobs, progress):
-        if not isinstance(formula, Results):
+        if not isinstance(formula, Results | PCAResults):
             if data is None:
                 raise PenregError("vif() takes a fit, or a formula and its data.")
             source = FormulaInput(formula, data, weights, None, subset, env)
@@ -68,10 +69,10 @@ def vif(
         return _table(formula.training.spec, _triangle(formula))
 
 
-def _triangle(fit: Results) -> Triangle:
+def _triangle(fit: Results | PCAResults) -> Triangle:
     if isinstance(fit, LinearResults):
         return fit.triangle
-    if fit.moments and not fit.training.design:
+    if isinstance(fit, Results) and fit.moments and not fit.training.design:
         return Triangle.of(fit.moments)
     rows = fit.training.rows("vif() of this kind of fit")
     return Triangle.of(Rows(rows.x, np.zeros(len(rows.y)), rows.weights))

@@ -1,5 +1,6 @@
 """R's ``regsubsets``, from the leaps package, and its result."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -65,7 +66,7 @@ class Regsubsets(Called):
 
     def _after(self, call: str) -> "Regsubsets":
         formula = self._training.spec.formula
-        rest = call.partition("data = " if "data = " in call else "y = y")[2].removeprefix("data")
+        rest = re.sub(r'(?s)^.*?"(?=, [a-z.]+ = )|, (y = y|data = data)', "", call)
         return replace(self, call=f"regsubsets.formula({formula}, data{rest}" if formula else "")
 
     def _text(self) -> str:

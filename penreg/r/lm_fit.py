@@ -182,7 +182,8 @@ def _fitted(fit: Lm) -> RSeries:
 def _resid(fit: Lm, type: str = "working") -> RSeries:
     checks.one_of("type", type, ("working", "response", "deviance", "pearson"))
     weighted = type in ("deviance", "pearson")
-    return fit.residuals * (np.sqrt(fit._result.training.rows("resid()").w) if weighted else 1)
+    scale = np.sqrt(fit._result.training.rows("resid()").w) if weighted else 1
+    return RSeries(fit._result.resid * scale)
 
 
 @method(predict, Lm)

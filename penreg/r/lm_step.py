@@ -42,7 +42,7 @@ def step(
         The starting model. As in R, its data is read again.
     scope : str or dict, optional
         The largest model, or ``{"lower": ..., "upper": ...}``. In these formulas ``.`` stands for
-        the starting model's terms.
+        the starting model's terms. A fit may stand for its formula.
     scale : float
         If positive, the error variance: the search then minimises Cp.
     direction : {"both", "backward", "forward"}, optional
@@ -86,9 +86,10 @@ def step(
     def score(of: Criteria) -> Floats:
         return step_score(counting_weightless(of, object), scale, k)
 
-    search = _search(object, scope)
+    lower, upper = bounds(_formulas(scope))
+    search = _search(object, lower, upper)
     # Without a largest model, only a search with no scope at all brings back what it has dropped.
-    if scope is not None and not bounds(scope)[1] and way == "both":
+    if scope is not None and not upper and way == "both":
         way = "backward"
     with working():
         name = "cp" if scale else "bic" if np.isclose(k, np.log(before.nobs)) else "aic"
@@ -106,14 +107,19 @@ def step(
     return Lm("", fit, source, source.expansion(), moves)._after(object.call)
 
 
-def _search(fit: Lm, scope: Mapping[str, str] | str | None) -> Stepwise:
-    lower, upper = bounds(scope)
+def _formulas(scope: Any) -> Any:
+    if isinstance(scope, Mapping):
+        return {side: _formulas(model) for side, model in scope.items()}
+    return scope.formula if isinstance(scope, Lm) else scope
+
+
+def _search(fit: Lm, lower: str | None, upper: str | None) -> Stepwise:
     given = fit._terms
     largest = within(given, upper) if upper else given
     if upper and not largest.terms:
         warn(
             "In scope, . stands for the starting model's terms, so there is nothing to add. "
-            'Give the full model\'s formula, as in scope=lm("y ~ .", data).formula.'
+            'Give the full model, as in scope=lm("y ~ .", data).'
         )
     return Stepwise(fit._source, given, within(given, lower or "~ 1"), largest, weightless=True)
 

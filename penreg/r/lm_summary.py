@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from penreg.core.errors import warn
-from penreg.models.lm.results import EXACT
 from penreg.r.generics import coef, method, summary
 from penreg.r.lm_fit import Lm
 from penreg.r.objects import RFrame, RObject, RSeries
 from penreg.r.state import settings
 from penreg.report import rformat
+from penreg.solvers.triangle import EXACT
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -41,8 +41,8 @@ def criteria_curves(ax: Axes, sizes: Ints, scores: Mapping[str, tuple[Floats, in
 def inclusion_map(ax: Any, members: Bools, sizes: Ints, names: Sequence[str], size: int) -> Axes:
     """A row for each size, with a dark cell for each column that it holds and `size` outlined."""
     used = members.any(axis=0) | (len(names) <= _MOST_LABELS)
-    shown = [names[j] for j in np.flatnonzero(used)]
-    ax = cells(ax, members[:, used] * 0.8, list(map(str, sizes)), shown, "Size")
+    shown = [names[j] for j in np.flatnonzero(used).tolist()]
+    ax = cells(ax, np.where(members[:, used], 0.8, 0.0), list(map(str, sizes)), shown, "Size")
     corner = (-0.5, int(np.searchsorted(sizes, size)) - 0.5)
     ax.add_patch(Rectangle(corner, len(shown), 1, fill=False, color="C1", linewidth=2, zorder=3))
     return ax

@@ -11,8 +11,8 @@ from penreg.core.path import Path
 from penreg.core.work import checkpoint, parallel, run, signals
 from penreg.solvers import greedy
 from penreg.solvers.greedy import Candidates
-from penreg.solvers.leaders import PERFECT, Leaders, Subset, beats
-from penreg.solvers.triangle import TOLERANCE, Triangle, back_substitute, upper
+from penreg.solvers.leaders import Leaders, Subset, beats
+from penreg.solvers.triangle import EXACT, TOLERANCE, Triangle, back_substitute, upper
 from penreg.solvers.updating import scaled
 
 METHODS = ("exhaustive", "forward", "backward", "swap")
@@ -89,7 +89,7 @@ def subset_path(triangle: Triangle, subsets: Sequence[Subset]) -> Path:
         coefs[used.searchsorted(order), points] = back_substitute(r[:k, :k], leading)
         rss[points] = np.append(np.cumsum(effects[::-1] ** 2)[::-1], 0)[sizes[points]]
     rss[sizes == 0] = triangle.tss
-    rss[(rss <= PERFECT * triangle.tss) | (sizes + triangle.intercept >= triangle.count)] = 0
+    rss[(rss <= EXACT * triangle.tss) | (sizes + triangle.intercept >= triangle.count)] = 0
     intercepts = triangle.intercept * (triangle.mean[-1] - triangle.mean[used] @ coefs)
     return Path(sizes, intercepts, used, coefs, triangle.width, rss, triangle.tss, df=sizes)
 

@@ -15,6 +15,8 @@ from penreg.core.work import checkpoint, run
 TOLERANCE = 1e-7
 #: The relative error of a stored number, with room for the arithmetic that made it.
 ROUNDING = 4 * np.finfo(float).eps
+#: A fit that leaves no more than this share of the null RSS is exact, up to rounding.
+EXACT = 1e-20
 #: Cross-products lose a factor of about the largest variance inflation, so beyond this the rows
 #: are factored instead.
 MOST_INFLATION = 1e3

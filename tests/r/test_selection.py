@@ -181,6 +181,12 @@ def test_step_starts_from_the_terms_that_were_fitted():
     assert "math" not in step(fit, trace=0).formula
 
 
+def test_fits_may_stand_for_the_formulas_of_a_scope():
+    empty, full = lm("sat ~ 1", sat), lm("sat ~ .", x.assign(sat=sat.sat))
+    for scope in (full, {"lower": empty, "upper": full}):
+        assert step(empty, scope, direction="forward", trace=0).formula == "sat ~ frac + expend"
+
+
 def test_step_warns_where_r_would_stop_or_do_nothing():
     holed = sat.assign(frac=sat.frac.mask(sat.index < 4))
     with pytest.warns(PenregWarning, match="3 rows lack a variable"):

@@ -22,11 +22,9 @@ from penreg.models.lm.inference import ResidualTests, f_test, share, t_multiplie
 from penreg.models.lm.summary import summarise
 from penreg.models.results import Results
 from penreg.report.summary import Summary
-from penreg.solvers.triangle import LeastSquares, Triangle
+from penreg.solvers.triangle import EXACT, LeastSquares, Triangle
 
 PLOTS = ("residuals", "qq", "scale", "leverage")
-#: A fit that leaves no more than this share of the null RSS is exact, up to rounding.
-EXACT = 1e-20
 
 
 @dataclass(frozen=True)
@@ -245,7 +243,7 @@ class LinearResults(Results):
 
     @cached_property
     def residual_tests(self) -> ResidualTests | None:
-        """The tests that close the summary; None if there are too few rows, or they were not seen."""
+        """The tests that close the summary; None if the rows are too few or were never seen."""
         if self.training.design is None or not self.scale > 0:
             return self.known_tests
         return ResidualTests.of(self._weighted_residuals()[self.training.design.rows.w > 0])

@@ -9,9 +9,10 @@ import numpy as np
 from penreg.core.arrays import Floats, Ints
 from penreg.core.errors import PenregError
 from penreg.core.work import checkpoint
-from penreg.models.lm.results import EXACT, Move
+from penreg.models.lm.results import Move
 from penreg.models.step.pool import Pool
 from penreg.models.step.scope import Product, Scope, Terms
+from penreg.solvers.triangle import EXACT
 from penreg.solvers.updating import Updating
 from penreg.tuning.criteria import Criteria
 

@@ -16,7 +16,7 @@ from penreg.models.subset.results import SubsetResults
 from penreg.models.training import Training
 from penreg.solvers.greedy import Candidates
 from penreg.solvers.subsets import METHODS, Search, subset_count, subset_path
-from penreg.solvers.triangle import Triangle
+from penreg.solvers.triangle import EXACT, Triangle
 from penreg.tuning.split import Split
 from penreg.tuning.validate import cross_validate
 
@@ -59,6 +59,7 @@ def fit_subsets(
             f"force_in holds more columns than max_size={options.max_size}, which counts them too."
         )
     path, full = subset_path(triangle, subsets), triangle.solve()
+    variance = full.variance * (full.rss > EXACT * triangle.tss)
     constant = triangle.norms <= triangle.floors
     return SubsetResults(
         training=training,
@@ -66,7 +67,7 @@ def fit_subsets(
         point=None,
         validation=_validate(split, search, path, spec.intercept) if split.n_folds else None,
         moments=split.whole if split.rows is None else None,  # type: ignore[arg-type]
-        noise=full.variance if triangle.width < triangle.count else np.nan,
+        noise=variance if triangle.width < triangle.count else np.nan,
         method=options.method,
         members=search.members(subsets),
         forced=search.candidates.forced,

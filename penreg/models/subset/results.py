@@ -94,7 +94,7 @@ class SubsetResults(Results):
         from penreg.report import plots, subsets
 
         checks.one_of("kind", kind, ("criteria", "which", "cv", "path", *self._scores))
-        sizes, names = self.solution.tuning, self.training.spec.names
+        sizes, names = self.solution.tuning.astype(int), self.training.spec.names
         marks = {name: int(sizes[at]) for name, at in self._choices.items()}
         if kind == "which":
             return subsets.inclusion_map(ax, self.members, sizes, names, self.size)

@@ -36,7 +36,7 @@ def summarise(fit: "SubsetResults") -> Summary:
     params = fit.params[held]
     tables = [
         Table(sizes, _criteria(fit), "Criteria (* marks each one's choice)", "size"),
-        _columns(fit),
+        *([_columns(fit)] if sizes[-1] else []),
         Table(params.index, [Column("coef", params.tolist())], f"Coefficients at size {fit.size}"),
     ]
     return Summary("Best Subset Results", facts, tables, fit.notes)

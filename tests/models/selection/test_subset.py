@@ -99,6 +99,13 @@ def test_more_columns_than_rows(simulate):
         best_subset("y ~ .", data, method="backward")
 
 
+def test_an_exact_fit_stops_at_the_columns_that_make_it(sat):
+    fit = best_subset("sat ~ frac + math + ratio + verbal", sat)
+    assert fit.selected == ["math", "verbal"]
+    assert fit.criteria.cp.isna().all()
+    assert "fits exactly" in fit.notes[0]
+
+
 def test_the_limit_is_on_the_work_and_not_on_the_columns(simulate):
     data = simulate(300, 200)
     assert best_subset("y ~ .", data, max_size=3).selected == ["x0", "x1", "x2"]

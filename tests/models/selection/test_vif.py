@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from penreg import PenregError, PenregWarning, best_subset, lasso, lm, pcr, vif
+from penreg import PenregError, PenregWarning, best_subset, lasso, lm, pca, pcr, vif
 
 FORMULA = "sat ~ expend + ratio + salary"
 
@@ -15,6 +15,10 @@ def test_vif_comes_from_regressing_a_column_on_the_others(sat):
 @pytest.mark.parametrize("method", [lm, best_subset, lasso, pcr])
 def test_any_fit_stands_for_its_formula(sat, method):
     assert_allclose(vif(method(FORMULA, sat)), vif("~ expend + ratio + salary", sat))
+
+
+def test_a_pca_is_a_fit_too(sat):
+    assert_allclose(vif(pca("~ expend + ratio + salary", sat)), vif(FORMULA, sat))
 
 
 def test_one_predictor_has_no_inflation(wages):
