@@ -83,7 +83,7 @@ class Sample(NamedTuple):
 class Quadrature(NamedTuple):
     """A few weighted points that have the same low moments as a column's finite values.
 
-    With k points, the moments agree up to degree 2k - 1 (Golub and Welsch, 1969). Unlike sums of
+    With k points, the moments agree up to degree 2k - 1: it is Gauss quadrature. Unlike sums of
     powers, they lose no digits at a high degree.
 
     Attributes

@@ -15,7 +15,6 @@ from penreg.core.arrays import Ints
 from penreg.core.design import Tally
 from penreg.core.errors import DataError
 from penreg.core.moments import Moments, grouped
-from penreg.core.rows import Rows
 from penreg.core.spec import DesignSpec
 from penreg.formula import FormulaInput, selection
 from penreg.formula.from_formula import Kept, assemble
@@ -101,28 +100,38 @@ def _of_partition(
         _check_size(len(distinct), width)
         labels = [None if pd.isna(label) else label for label in distinct.tolist()]
     parts: dict[Any, Moments] = {}
-    for at, rows in _blocks(spec, kept, response):
-        present = np.flatnonzero(np.bincount(codes[at]))
-        groups = [np.flatnonzero(codes[at] == code) for code in present]
-        for code, moments in zip(present, grouped(rows, groups), strict=True):
-            label = labels[code]
-            parts[label] = Moments.merge([parts[label], moments]) if label in parts else moments
+    for code, moments in _by_block(spec, kept, response, codes.astype(np.int16)):
+        label = labels[code]
+        parts[label] = Moments.merge([parts[label], moments]) if label in parts else moments
     logs = 0.0 if kept.weights is None else float(np.log(kept.weights).sum())
     return Totals(parts, kept.tally, logs)
 
 
-def _blocks(spec: DesignSpec, kept: Kept, response: str) -> Iterator[tuple[Any, Rows]]:
+def _by_block(
+    spec: DesignSpec, kept: Kept, response: str, codes: Any
+) -> Iterator[tuple[int, Moments]]:
+    """The moments of each fold in each block of rows."""
     step = max(_BLOCK_CELLS // (len(spec.names) + 1), _LEAST_BLOCK_ROWS)
-    for start in range(0, len(kept.positions), step):
-        at: Any = slice(start, start + step)
+    # Dask's workers hand freed memory back to the system at once, which makes new arrays costly.
+    spare = {label: value.data[:step].copy() for label, value in kept.values.items()}
+    for start in range(0, len(codes), step):
+        window = slice(start, start + step)
+        # Sorting each column by fold is several times faster than picking rows from the matrix.
+        order = np.argsort(codes[window], kind="stable")
+        at, values = start + order, {}
+        for label, value in kept.values.items():
+            data = value.data[window].take(order, 0, spare[label][: len(at)], mode="clip")
+            values[label] = value._replace(data=data)
         block = kept._replace(
-            values={label: value.take(at) for label, value in kept.values.items()},
+            values=values,
             response=kept.response and kept.response.take(at),
             weights=None if kept.weights is None else kept.weights[at],
             offset=None if kept.offset is None else kept.offset[at],
             positions=kept.positions[at],
         )
-        yield at, assemble(spec, block, response).rows
+        present = np.flatnonzero(counts := np.bincount(codes[window]))
+        groups = np.split(np.arange(len(at)), counts[present].cumsum()[:-1])
+        yield from zip(present, grouped(assemble(spec, block, response).rows, groups), strict=True)
 
 
 def _merged(parts: Sequence[Totals]) -> Totals:

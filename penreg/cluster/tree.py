@@ -1,5 +1,6 @@
 """One pass over a Dask frame: a summary of each partition, merged in a tree."""
 
+import threading
 import time
 from collections.abc import Callable, Collection, Sequence
 from contextvars import Context
@@ -17,6 +18,7 @@ S = TypeVar("S")
 #: Summaries that one task merges. They are all in its worker's memory at once.
 _FAN_IN = 4
 _POLL_SECONDS = 0.02
+_configuring = threading.Lock()
 
 
 class _Outcome(NamedTuple, Generic[S]):
@@ -43,12 +45,16 @@ def reduce(
 
     `summary` gets the columns `names` of a partition, and its number.
     """
-    # Dask's full optimizer joins files when few columns are read. The partitions, and the folds
-    # drawn in them, would then depend on the formula.
-    parts = projected(frame, names).simplify().to_delayed(optimize_graph=False)
-    leaf = dask.delayed(partial(_summarised, summary), name="penreg-summary", traverse=False)
+    # As a step of the frame, a summary is one task with its reading, so no rows wait in memory.
+    boxes = projected(frame, names).map_partitions(
+        partial(_boxed, summary), meta=pd.Series(dtype=object), enforce_metadata=False
+    )
+    # Tuning joins files when few columns are read. The partitions, and so the folds drawn in
+    # them, would then depend on the formula.
+    with _configuring, dask.config.set({"optimization.tune.active": False}):
+        parts = boxes.to_delayed()
     branch = dask.delayed(partial(_merged, merge), name="penreg-merge", traverse=False)
-    level = leaves = [leaf(part, number) for number, part in enumerate(parts)]
+    level = leaves = [dask.delayed(pd.Series.item)(part) for part in parts]
     while len(level) > 1:
         level = [branch(*level[k : k + _FAN_IN]) for k in range(0, len(level), _FAN_IN)]
     found, warnings, error = _computed(level[0], leaves)
@@ -59,6 +65,10 @@ def reduce(
     if found is None:
         raise DataError("The data has no rows.")
     return found
+
+
+def _boxed(summary: Callable[..., Any], part: pd.DataFrame, partition_info: Any) -> pd.Series:
+    return pd.Series([_summarised(summary, part, partition_info["number"])], dtype=object)
 
 
 def _summarised(summary: Callable[..., S], part: pd.DataFrame, number: int) -> _Outcome[S]:
