@@ -58,6 +58,20 @@ class Block:
         x = self.x[:, columns] if is_sparse(self.x) else _columns(self.x, columns)
         return Block(x, self.centre[columns], self.shrink[columns])
 
+    def formed(self, positions: Ints) -> Floats:
+        """Some dense columns as the rows of a new array. Position 0 is the ones."""
+        slopes = np.maximum(positions - 1, 0)
+        z = _columns(self.x, slopes).T
+        z -= self.centre[slopes, None]
+        z *= self.shrink[slopes, None]
+        z[positions == 0] = 1
+        return z
+
+    def times(self, coefs: Floats) -> Floats:
+        """The columns combined by each row of `coefs` (L, 1 + m), as (L, n)."""
+        slopes = coefs[:, 1:] * self.shrink
+        return slopes @ self.x.T + (coefs[:, 0] - slopes @ self.centre)[:, None]
+
     def products(self, vectors: Floats) -> Floats:
         """The product of each column with each of the vectors (L, n), as (L, 1 + m)."""
         x, m = self.x, len(self.centre)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from penreg.core.arrays import Bools, Floats, is_sparse
+from penreg.core.arrays import Bools, Floats, is_sparse, read_only
 from penreg.core.families import GAUSSIAN
 from penreg.core.work import checkpoint
 from penreg.solvers import conjugate_kernels as kernels
@@ -13,50 +13,59 @@ from penreg.solvers.active_set import CEILING, FLOOR, L2, SLACK
 from penreg.solvers.block import Block
 from penreg.solvers.conjugate_kernels import ERROR, GOAL, REACH, RIDGE, Quadratic
 from penreg.solvers.lanes import LANES
-from penreg.solvers.likelihood import Likelihood
+from penreg.solvers.likelihood import Likelihood, cautioned
 from penreg.solvers.newton_kernels import CURVATURE, HISTORY, LOSS, Trail, judge, score_rows
 
 _MOST_NEWTON_STEPS = 100
-TUNE = dict(force=0.1, ext=1)
-LOG = []
 
 
 class _Products:
-    """Products of LANES vectors with a block's columns, each divided by a norm."""
+    """Products of LANES vectors with a block's columns.
 
-    def __init__(self, z: Block, norms: Floats | float, dtype: type) -> None:
-        self.x, self.shrink = z.x, z.shrink / norms
-        self.centre = z.centre * self.shrink
-        if is_sparse(z.x):
-            values = (z.x.data * self.shrink.repeat(np.diff(z.x.indptr))).astype(dtype, copy=False)
-            self.compressed = values, z.storage.rows, z.storage.starts, self.centre.astype(dtype)
+    Given the columns' `norms`, they are with a copy in single precision that is divided by those.
+    """
+
+    def __init__(self, z: Block, norms: Floats | None = None) -> None:
+        self.sparse, self.x = is_sparse(z.x), z.x.data if is_sparse(z.x) else z.x
+        self.centre, self.shrink = z.centre, z.shrink[:, None]
+        if norms is not None:
+            shrink = z.shrink / norms
+            each = shrink.repeat(np.diff(z.x.indptr)) if self.sparse else shrink
+            self.x = np.multiply(self.x, each, out=np.empty_like(self.x, np.float32))
+            self.centre = (z.centre * shrink).astype(np.float32)
+        self.scaled = norms is not None
+        if self.sparse:
+            self.compressed = read_only(self.x), z.storage.rows, z.storage.starts, self.centre
 
     def forward(self, coefs: Any, out: Any) -> None:
         """`out` (K, n, LANES) from `coefs` (V, LANES)."""
         for b, eta in zip(coefs.reshape(len(out), -1, LANES), out, strict=True):
-            if is_sparse(self.x):
+            b = b if self.scaled else b * np.vstack([[1], self.shrink])
+            if self.sparse:
                 kernels.spread(*self.compressed, b, eta)
             else:
-                eta[:] = self.x @ (b[1:] * self.shrink[:, None]) + (b[0] - self.centre @ b[1:])
+                np.matmul(self.x, b[1:], out=eta)
+                eta += b[0] - self.centre @ b[1:]
 
     def back(self, vectors: Any, out: Any) -> None:
         """`out` (V, LANES) from `vectors` (K, n, LANES)."""
         for r, g in zip(vectors, out.reshape(len(vectors), -1, LANES), strict=True):
-            if is_sparse(self.x):
+            if self.sparse:
                 kernels.gather(*self.compressed, r, g)
             else:
-                g[0] = total = r.sum(axis=0, dtype=float)
-                g[1:] = (
-                    self.x.T @ r.astype(float) * self.shrink[:, None] - self.centre[:, None] * total
-                )
+                g[0] = r.sum(axis=0, dtype=float)
+                np.matmul(self.x.T, r, out=g[1:])
+                g[1:] -= self.centre[:, None] * g[0]
+            if not self.scaled:
+                g[1:] *= self.shrink
 
     def squares(self, weights: Any, out: Any, scratch: Any) -> None:
         """The like for the squared columns. Dense ones have theirs spread evenly over the rows."""
         shape = len(weights), -1, LANES
         for w, g, sums in zip(weights, out.reshape(shape), scratch.reshape(shape), strict=True):
-            if is_sparse(self.x):
+            if self.sparse:
                 values, rows, starts, centre = self.compressed
-                kernels.gather(values**2, rows, starts, centre**2, w, g)
+                kernels.gather(read_only(values**2), rows, starts, centre**2, w, g)
                 kernels.gather(values, rows, starts, centre, w, sums)
                 g[1:] -= 2 * centre[:, None] * sums[1:]
             else:
@@ -72,10 +81,10 @@ class Conjugate:
         self.places = np.minimum(HISTORY + np.arange(LANES), len(trail.lambdas) - 1)
         self.lambdas, self.aims = trail.lambdas[self.places], trail.aims[self.places]
         size, shape = terms.shape[1], problem.response.y.shape
-        self.exact = _Products(z, 1.0, np.float64)
-        self.rough = _Products(z, terms[SLACK, 1 : len(z.centre) + 1], np.float32)
+        self.exact = _Products(z)
+        self.rough = _Products(z, terms[SLACK, 1 : len(z.centre) + 1])
         self.coefs, self.gradients = lanes.zeros(2, size, dtype=float)
-        self.eta, self.residuals = lanes.zeros(2, *shape, dtype=float)
+        self.residuals = lanes.zeros(*shape, dtype=float)
         self.weights, self.change = lanes.zeros(2, *shape)
         self.shares = lanes.zeros(*shape) if problem.classes > 1 else self.weights
         step, zero, up, down, diagonal, descent, direction, self.pushed = lanes.zeros(8, size)
@@ -84,10 +93,10 @@ class Conjugate:
         low[:], high[:] = -np.inf, np.inf
         ridge = (terms[L2] / terms[SLACK] ** 2).astype(np.float32)
         self.q = Quadratic(
-            step, zero, low, high, up, down, diagonal, descent, direction, ridge, lanes.zeros(9)
+            step, zero, low, high, up, down, diagonal, descent, direction, ridge, lanes.zeros(10)
         )
         self.point = problem.point(np.empty(size))
-        self.values, self.blurs, self.errors, self.curvatures = np.zeros((4, LANES))
+        self.values, self.blurs, self.errors, self.curvatures, self.caution = np.zeros((5, LANES))
 
     def solve(self, budget: int) -> bool:
         """Fill in the trail from the starts that it holds; False if `budget` steps fell short."""
@@ -97,32 +106,27 @@ class Conjugate:
             if (self.errors <= self.aims).all() or budget <= 0:
                 break
             units = self._pose()
-            used = self._descend(budget)
-            LOG.append(used)
-            budget -= used
+            budget -= self._descend(budget)
             self._search(units)
-        LOG.append(-1)
         return bool((self.errors <= self.aims).all())
 
     def _evaluate(self) -> None:
         """Find the gradients, objectives and violations, and record them in the trail."""
         response, point, trail = self.problem.response, self.point, self.trail
-        self.exact.forward(self.coefs, self.eta)
-        count = len(trail.lambdas) - HISTORY
-        losses = trail.losses[HISTORY:]
-        etas = np.add(self.eta.transpose(2, 0, 1), response.offset, order="C")
-        residuals = np.zeros_like(etas)
+        count, losses = len(trail.lambdas) - HISTORY, trail.losses[HISTORY:]
+        # Each lane holds its linear predictor until its residuals take the place.
+        self.exact.forward(self.coefs, self.residuals)
         for lane in range(count):
             point.totals[:] = 0
-            at = point._replace(eta=etas[lane], residuals=residuals[lane])
-            score_rows(response, at, 0, len(response.w))
+            np.add(self.residuals[..., lane], response.offset, out=point.eta)
+            score_rows(response, point, 0, len(response.w))
+            self.residuals[..., lane] = point.residuals
+            trail.residuals[HISTORY + lane] = point.residuals.ravel()[: trail.residuals.shape[1]]
             losses[lane], self.curvatures[lane] = point.totals[LOSS], point.totals[CURVATURE]
-        self.residuals[:] = residuals.transpose(1, 2, 0)
+        self.residuals[..., count:] = 0
         self.exact.back(self.residuals, self.gradients)
         trail.coefs[HISTORY:] = self.coefs.T[:count]
         trail.gradients[HISTORY:] = self.gradients.T[:count]
-        if trail.residuals.size:
-            trail.residuals[HISTORY:] = residuals[:count].reshape(count, -1)
         for lane in range(count):
             point.totals[:] = losses[lane], self.curvatures[lane]
             at = point._replace(
@@ -137,18 +141,22 @@ class Conjugate:
         """State the quadratic problems, with slopes in units of the aim and a Hessian near 1."""
         problem, q = self.problem, self.q
         w, curvatures = problem.response.w[:, None], np.maximum(self.curvatures, 1e-200)
-        # The means follow from the residuals, without another exponential.
-        means = problem.response.y[:, :, None] - self.residuals / np.where(w > 0, w, np.inf)
-        variances = np.maximum(problem.family.variance(means) / curvatures, 1e-12) * w
-        self.weights[:] = variances
+        if problem.family == GAUSSIAN:
+            self.weights[:] = w
+        else:
+            # The means follow from the residuals, without another exponential.
+            means = problem.response.y[:, :, None] - self.residuals / np.where(w > 0, w, np.inf)
+            variances = problem.family.variance(means) / curvatures
+            self.weights[:] = np.maximum(variances, self.caution + 1e-12) * w
         self.rough.squares(self.weights, q.diagonal, self.pushed)
         if problem.classes > 1:
-            self.shares[:] = np.maximum(means, 0)
+            self.shares[:] = np.maximum(means, self.caution * curvatures)
             self.weights[:] = self.shares * w / curvatures
+            self.shares /= self.shares.sum(axis=0)
         units = np.array([np.ones(LANES), curvatures]) / self.aims
         q.lanes[:] = 0
         q.lanes[REACH], q.lanes[RIDGE] = 1, self.lambdas / curvatures
-        share = 1e-5 if problem.family == GAUSSIAN else TUNE["force"]
+        share = 1e-5 if problem.family == GAUSSIAN else 0.1
         wrong = self.errors > self.aims
         q.lanes[GOAL] = np.where(wrong, np.maximum(share * self.errors / self.aims, 0.93), 1e30)
         kernels.pose(q, self.terms, self.lambdas, self.coefs, self.gradients, units)
@@ -173,10 +181,12 @@ class Conjugate:
         before = self.coefs.copy()
         allowed = self.values + self.blurs
         kernels.land(self.q, self.terms, before, units, self.coefs)
+        overshot = np.zeros(LANES, dtype=bool)
         for shrink in (0.5, 0.5, *[0.1] * 12, 0.0, None):
             self._evaluate()
             worse: Bools = ~(self.values <= allowed)
+            overshot |= worse
             if shrink is None or not worse.any():
                 break
-            LOG.append("b")
             self.coefs[:, worse] = before[:, worse] + shrink * (self.coefs - before)[:, worse]
+        self.caution = cautioned(self.caution, overshot)

@@ -1,9 +1,9 @@
 """Conjugate gradients within an orthant and a box, for sixteen quadratic problems at once.
 
 The direction is Polak and Ribière's, built from the proximal gradient step and cut so that a step
-of the expected length takes no variable past zero or a limit. The line search is exact up to that
-length, so the objective never rises. Arrays end in an axis of LANES, and are in single precision:
-they hold only the step from a point whose gradient is known in double precision.
+of the expected length takes no variable past zero or a limit. The line search is exact up to the
+first edge, so the objective never rises. Arrays end in an axis of LANES, and are in single
+precision: they hold only the step from a point whose gradient is known in double precision.
 """
 
 from typing import Any, NamedTuple
@@ -15,9 +15,10 @@ from penreg.solvers.active_set import CEILING, FLOOR, L1, L2, SLACK
 from penreg.solvers.kernel import kernel, part
 from penreg.solvers.lanes import get, if_above, larger, put, smaller
 
-#: Rows of `Quadratic.lanes`. REACH is the longest step allowed along the direction, RIDGE times a
-#: variable's `ridge` is the curvature of its penalty, and BETA mixes in the last direction.
-GOAL, ERROR, REACH, RIDGE, BETA, SLOPE, BEND, SQUARE, NOTHING = range(9)
+#: Rows of `Quadratic.lanes`. REACH is the expected length of a step and ROOM the longest allowed.
+#: RIDGE times a variable's `ridge` is the curvature of its penalty.
+#: BETA mixes in the last direction.
+GOAL, ERROR, REACH, ROOM, RIDGE, BETA, SLOPE, BEND, SQUARE, NOTHING = range(10)
 
 
 class Quadratic(NamedTuple):
@@ -33,12 +34,12 @@ class Quadratic(NamedTuple):
     descent: Any  # The proximal gradient step.
     direction: Any
     ridge: Any  # (V,)
-    lanes: Any  # (9, LANES)
+    lanes: Any  # (10, LANES)
 
 
 @kernel
 def spread(values: Any, rows: Any, starts: Any, centre: Any, coefs: Any, out: Any) -> None:
-    """`out` (n, LANES) = the ones and the centred compressed columns times `coefs` (1 + m, LANES)."""
+    """`out` (n, LANES) = the ones and the centred sparse columns times `coefs` (1 + m, LANES)."""
     level = get(coefs, 0)
     for j in range(len(centre)):
         level = level - get(coefs, j + 1) * centre[j]
@@ -138,9 +139,9 @@ def _face(step: Any, zero: Any, low: Any, high: Any, up: Any, down: Any) -> tupl
 
 @kernel
 def direct(q: Quadratic) -> None:
-    """Set the next direction, its SLOPE, and the ridge part of its BEND."""
+    """Set the next direction, its SLOPE and ROOM, and the ridge part of its BEND."""
     beta, slope = get(q.lanes, BETA), get(q.lanes, NOTHING)
-    bend, shrink = slope, (slope + 1) / get(q.lanes, REACH)
+    bend, crowding, shrink = slope, slope + 1e-20, (slope + 1) / get(q.lanes, REACH)
     for v in range(len(q.step)):
         at, step = min(v, len(q.low) - 1), get(q.step, v)
         pull, low, high = _face(
@@ -150,8 +151,10 @@ def direct(q: Quadratic) -> None:
         last = if_above(smaller(above, below * -1), 0, get(q.direction, v), 0)
         way = smaller(larger(get(q.descent, v) + beta * last, below * shrink), above * shrink)
         put(q.direction, v, way)
+        crowding = larger(crowding, way / if_above(way, 0, above, if_above(0, way, below, 1)))
         slope, bend = slope + pull * way, bend + way * way * q.ridge[v]
     put(q.lanes, SLOPE, slope)
+    put(q.lanes, ROOM, (get(q.lanes, NOTHING) + 1) / crowding)
     put(q.lanes, BEND, bend * get(q.lanes, RIDGE))
 
 
@@ -164,7 +167,7 @@ def move(q: Quadratic, pushed: Any) -> None:
     goal, reach, ridge = get(q.lanes, GOAL), get(q.lanes, REACH), get(q.lanes, RIDGE)
     best = get(q.lanes, SLOPE) / larger(get(q.lanes, BEND), 1e-20)
     best = if_above(get(q.lanes, ERROR), goal, larger(best, 0), 0)
-    length = smaller(best, reach)
+    length = smaller(best, get(q.lanes, ROOM))
     worst = square = overlap = get(q.lanes, NOTHING)
     for v in range(len(q.step)):
         at, way, diagonal = min(v, len(q.low) - 1), get(q.direction, v), get(q.diagonal, v)

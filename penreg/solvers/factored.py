@@ -6,7 +6,7 @@ from penreg.core.arrays import Floats, Ints, is_sparse
 from penreg.core.work import checkpoint, signals
 from penreg.solvers.active_set import COEF, SLACK, ActiveSet, new_table
 from penreg.solvers.block import Block
-from penreg.solvers.likelihood import Likelihood, thresholds
+from penreg.solvers.likelihood import Likelihood, cautioned, thresholds
 from penreg.solvers.newton_kernels import (
     CURVATURE,
     HISTORY,
@@ -19,7 +19,6 @@ from penreg.solvers.newton_kernels import (
 
 #: After this many Hessians at one lambda the aim is relaxed tenfold with each further one.
 _MOST_HESSIANS = 60
-TUNE = dict(pat=1.0, extra=0.3, base=10)
 
 
 class Factored:
@@ -30,6 +29,7 @@ class Factored:
         self.model = _model(np.arange(0), np.empty((0, 0)), new_table(0), 1.0, 0.0)
         #: The model's members among all the variables, which outlasts a change of working set.
         self.variables = np.arange(0)
+        self.caution = 0.0
 
     def solve(self, z: Block, variables: Ints, terms: Floats, trail: Trail) -> None:
         """Fill in the trail after its history. `z` and `terms` hold just these `variables`."""
@@ -50,6 +50,7 @@ class Factored:
             predict = not len(model.members)
             if tries > _MOST_HESSIANS:
                 trail.aims[at] *= 10
+            self.caution = float(cautioned(self.caution, np.isneginf(model.state[2])))
             model = self._refreshed(z, terms, point, trail.lambdas[at])
         self.model, self.variables = model, variables[model.members]
 
@@ -64,7 +65,7 @@ class Factored:
         table = new_table(len(members))
         table[: SLACK + 1], table[COEF] = terms[:, members], point.coefs[members]
         curvature = max(point.totals[CURVATURE], 1e-200)
-        gram = self._hessian(z, members, point.eta)
+        gram = self._hessian(z, members, point.eta, self.caution * curvature)
         # A trace of damping bounds the step where the working weights have vanished.
         norms = table[SLACK] / table[SLACK, 0]
         gram.reshape(-1)[:: len(gram) + 1] += 1e-13 * gram.diagonal() + 1e-15 * curvature * norms**2
@@ -79,15 +80,15 @@ class Factored:
         urge[point.coefs != 0] = urge[:: len(urge) // self.problem.classes] = np.inf
         active = np.count_nonzero(urge > 1e100)
         violators = np.count_nonzero(urge > lam) - active
-        count = active + min(violators, 30 + active) + TUNE["base"] + int(TUNE["extra"] * active)
+        count = active + min(violators, 30 + active) + 10 + int(0.3 * active)
         if count > 0.9 * len(urge):
             return np.arange(len(urge))
         return np.sort(np.argpartition(-urge, count)[:count])
 
-    def _hessian(self, z: Block, members: Ints, eta: Floats) -> Floats:
+    def _hessian(self, z: Block, members: Ints, eta: Floats, extra: float) -> Floats:
         problem = self.problem
         w, means = problem.response.w, problem.means(eta)
-        roots = np.sqrt(w * problem.family.variance(means))
+        roots = np.sqrt(w * (problem.family.variance(means) + extra))
         groups, columns = np.divmod(members, len(z.centre) + 1)
         if problem.classes == 1:
             return z.gram(columns, roots, groups)
@@ -109,7 +110,7 @@ def _patience(z: Block, count: int, classes: int) -> float:
     else:
         step, products = 0.2 * z.entries * classes**0.5, n * count * (1 + count / 70)
     hessian = products + 1e5 * classes + 10 * n * classes + count**2 * (3 + count / 100)
-    return TUNE["pat"] * hessian / (step + 3 * n * classes + count**2 + 2e3)
+    return hessian / (step + 3 * n * classes + count**2 + 2e3)
 
 
 def _model(members: Ints, gram: Floats, table: Floats, curvature: float, patience: float) -> Model:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from penreg.core import families
-from penreg.core.arrays import Floats, Ints
+from penreg.core.arrays import Bools, Floats, Ints
 from penreg.core.errors import DataError
 from penreg.core.families import Family
 from penreg.core.rows import Rows
@@ -68,6 +68,8 @@ class Likelihood:
         response = Response(_CODES[family], y, offset, w, _logs(family, y))
         terms = _terms(scaling, penalty.intercept, size if family == families.GAUSSIAN else 1.0)
         start = _start(family, response) if penalty.intercept else np.zeros(len(y))
+        if family == families.POISSON and not penalty.intercept:
+            size = max(size, float(w @ np.exp(np.minimum(offset[0], 300))))
         z = Block.of(rows.x, scaling)
         return Likelihood(family, scaling, z, response, terms, start, level, size)
 
@@ -102,6 +104,15 @@ def thresholds(terms: Floats, gradients: Floats, aim: float | Floats = 0.0) -> F
     with np.errstate(over="ignore"):
         pulls /= np.maximum(terms[L1], 1e-300)
     return pulls
+
+
+def cautioned(caution: float | Floats, overshot: Bools | np.bool_) -> Floats:
+    """The share of the mean working weight to add to every row's, after another Newton step.
+
+    Rows that are fitted almost perfectly have no weight, so a step can throw them far to the wrong
+    side. As in Levenberg and Marquardt's method, the remedy grows when that happens and then fades.
+    """
+    return np.where(overshot, np.clip(caution * 10, 1e-4, 1), caution / 10)
 
 
 def _terms(scaling: Scaling, intercept: bool, y_scale: float) -> Floats:

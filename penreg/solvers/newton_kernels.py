@@ -261,8 +261,8 @@ def judge(
     return value, 1e-13 * blur, max(inside, outside), outside
 
 
-@part
-def _extrapolation(lambdas: Floats, at: int) -> tuple[float, float]:
+@kernel
+def extrapolation(lambdas: Floats, at: int) -> tuple[float, float]:
     """Weights on the last two differences of a quantity, to carry it on to ``lambdas[at]``."""
     now, a, b, c = lambdas[at], lambdas[at - 1], lambdas[at - 2], lambdas[at - 3]
     if not 0 < a - now < 2 * (b - a) < np.inf:
@@ -328,8 +328,9 @@ def follow(
                 trail.residuals[at, i] = flat[i]
             at, predict = at + 1, True
             continue
-        near, far = _extrapolation(trail.lambdas, at) if predict else (0.0, 0.0)
-        if not count or (not near and (state[2] < 0 or outside > max(aim, error / 4))):
+        near, far = extrapolation(trail.lambdas, at) if predict else (0.0, 0.0)
+        narrow = state[1] > 0 and outside > max(aim, error / 4)
+        if not count or (not near and (state[2] < 0 or narrow)):
             break
         answer[1, 0] = lam / _pose(model, terms, point, trail, at, near, far)
         _, state[0] = _solve(

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from penreg.core.arrays import Floats
+from penreg.core.arrays import Floats, Ints, is_sparse
 from penreg.core.errors import DataError
 from penreg.core.families import BINOMIAL, GAUSSIAN, POISSON, Family
+from penreg.solvers.active_set import CEILING, FLOOR
 from penreg.solvers.block import Block
 from penreg.solvers.likelihood import Likelihood
 
@@ -19,13 +20,31 @@ def refuse_separation(problem: Likelihood, z: Block, move: Floats, factors: bool
     Such a direction can be followed for ever (Albert and Anderson 1984). `factors` says that the
     columns are unpenalised through their penalty factors, not through lambda.
     """
-    slopes = move[:, 1:] * z.shrink
     kept = problem.response.w > 0
-    change = (z.x @ slopes.T + (move[:, 0] - slopes @ z.centre))[kept]
-    if not recedes(problem.family, problem.response.y.T[kept], change):
+    if recedes(problem.family, problem.response.y.T[kept], z.times(move).T[kept]):
+        raise _error(problem.family, factors)
+
+
+def refuse_one_sided(problem: Likelihood, columns: Ints, factors: bool) -> None:
+    """Raise if one of these columns separates by itself.
+
+    Rare sparse columns often do, and a fit of thousands of them would be slow to show it.
+    """
+    if problem.family == GAUSSIAN or not is_sparse(problem.z.x):
         return
-    what = "some zero counts from the rest" if problem.family == POISSON else "the classes"
-    raise SeparationError(
+    y, kept = problem.response.y.T, problem.response.w[:, None] > 0
+    hurt_by_rise, hurt_by_fall = kept & ((y < 1) | (problem.family == POISSON)), kept & (y > 0)
+    signs, terms = problem.z.x[:, columns].sign().T, problem.terms[:, columns + 1, None]
+    either = abs(signs) @ (1.0 * hurt_by_rise + hurt_by_fall)
+    balance = signs @ (1.0 * hurt_by_rise - hurt_by_fall)
+    rises, falls = either + balance == 0, either - balance == 0
+    if (rises & np.isinf(terms[CEILING]) | falls & np.isinf(terms[FLOOR])).any():
+        raise _error(problem.family, factors)
+
+
+def _error(family: Family, factors: bool) -> SeparationError:
+    what = "some zero counts from the rest" if family == POISSON else "the classes"
+    return SeparationError(
         f"The columns with a penalty factor of 0 separate {what}, so no finite estimate exists. "
         "Give them a positive penalty factor."
         if factors
