@@ -186,6 +186,14 @@ def test_a_fit_to_a_dask_frame_comes_back_with_its_criteria(again):
     assert back.moments is None
 
 
+@pytest.mark.parametrize("model", [penreg.ElasticNet, penreg.PCR])
+def test_a_fit_can_be_saved_after_its_array_was_reused(model, again):
+    x = np.array(WAGES[["age", "exper"]], float)
+    fit = model(WAGES.wage.to_numpy(), x).fit(cv=3)
+    x[:] = 0
+    assert again(fit).params.equals(fit.params)
+
+
 def test_an_offset_given_as_values_is_still_needed(again):
     fit = penreg.lasso("wage ~ age + educ", WAGES, offset=WAGES.hours, lam=0.1)
     assert again(fit).predict(NEW, offset="hours").equals(fit.predict(NEW, offset="hours"))

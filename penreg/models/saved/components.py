@@ -133,9 +133,9 @@ def _read_components(found: Record, p: int) -> Components:
 
 def _singles_out_a_row(found: Components, training: Training) -> bool:
     """Loadings and their sums of squares are the cross-products, as far as the components go."""
-    if training.design is None:
+    rows = if_known(lambda: training.rows("Saving"))
+    if rows is None:
         return has_lone_level(training.spec, found.centre, found.weight)
-    rows = training.rows("Saving")
     spread = np.square(found.scores(rows.x)) @ (1 / found.squares)
     leverage = rows.w * (spread + found.centre.any() / found.weight)
     if leverage.max() <= _NEARLY_LONE:
