@@ -12,6 +12,7 @@ from penreg.core.path import Path
 from penreg.core.rows import Rows
 from penreg.core.work import checkpoint, parallel, signals
 from penreg.solvers import cyclic_kernels as kernels
+from penreg.solvers import lanes
 from penreg.solvers.cyclic_rule import Rule
 from penreg.solvers.cyclic_state import (
     BINOMIAL,
@@ -106,7 +107,7 @@ class _Descent:
     def __init__(self, data: Data, family: Family, penalty: Penalty, rule: Rule) -> None:
         self.data, self.family, self.rule = data, family, rule
         self.scaling = scaling = Scaling.of(data, penalty)
-        self.x = _storage(data, scaling.centre, penalty.intercept)
+        self.x = _storage(data, family, scaling.centre, penalty.intercept)
         self.total = data.weight if isinstance(data, Moments) else float(data.w.sum())
         w = np.zeros(0) if isinstance(data, Moments) else data.w / self.total
         if family == GAUSSIAN:
@@ -115,7 +116,8 @@ class _Descent:
             self.null, self.floor = variance, 0.0
             # glmnet works on a response of unit variance.
             self.unit = float(np.sqrt(variance)) or 1.0
-            self.state = _state(scaling, residual[None] / self.unit, w)
+            scaled = _padded if isinstance(data, Moments) else np.divide
+            self.state = _state(scaling, scaled(residual[None], self.unit), w)
         else:
             assert isinstance(data, Rows)
             given = np.zeros(data.y.shape) if data.offset is None else data.offset
@@ -176,7 +178,7 @@ class _Descent:
         if self.family != GAUSSIAN or self.rule.screened:
             gradient = self.state.bounds
         elif isinstance(self.data, Moments):
-            gradient = residual * problem.shrink
+            gradient = residual[: len(problem.shrink)] * problem.shrink
         else:
             gradient = (residual @ self.data.x - problem.centre * residual.sum()) * problem.shrink
         self.state.totals["previous"] = largest = self.scaling.largest_lambda(gradient)
@@ -232,14 +234,23 @@ class _Descent:
         return path
 
 
-def _storage(data: Data, centre: Floats, centred: bool) -> Any:
+def _storage(data: Data, family: Family, centre: Floats, centred: bool) -> Any:
     if isinstance(data, Moments):
-        return Gram(read_only(np.ascontiguousarray(data.products(centred))), data.weight)
+        return Gram(_padded(data.products(centred)[:-1, :-1], data.weight))
     x = data.x
     if not is_sparse(x):
         return Dense(read_only(x.T), centre)
     rows, starts = (v.view(f"u{v.itemsize}") for v in (x.indices, x.indptr))
-    return Sparse(read_only(x.data), read_only(rows), read_only(starts))
+    even = family == GAUSSIAN and data.weights is None
+    return Sparse(read_only(x.data), read_only(rows), read_only(starts), even)
+
+
+def _padded(values: Floats, divisor: float) -> Floats:
+    """`values` over `divisor`, with zeros to fill each row's last lanes."""
+    rows, width = values.shape
+    padded = lanes.zeros(rows, -(-width // lanes.LANES), dtype=float).reshape(rows, -1)
+    np.divide(values, divisor, out=padded[:, :width])
+    return padded
 
 
 def _least_squares_null(data: Data, w: Floats, intercept: bool) -> tuple[float, float, Floats]:

@@ -29,6 +29,7 @@ from penreg.solvers.cyclic_state import (
     State,
 )
 from penreg.solvers.kernel import kernel, part
+from penreg.solvers.lanes import LANES, get, put
 from penreg.solvers.newton_kernels import _exponential, _logarithm
 
 #: glmnet.control's pmin and exmx: the least probability, and the largest exponent.
@@ -36,6 +37,8 @@ LEAST, EXPONENT = 1e-9, 250.0
 _LEAST_ODDS = LEAST / (1 - LEAST)
 #: Just inside the limits, so that a probability which is held at one of them counts as past it.
 _LOW, _HIGH = (1 + LEAST) * LEAST, (1 - LEAST) ** 2
+#: Columns that a pass gets through while memory answers.
+_AHEAD = 8
 
 
 def _by_storage(**versions: Callable[..., Any]) -> Any:
@@ -71,20 +74,21 @@ def _prefetch(typing: Any, array: Any, at: Any) -> Any:
     return types.none(array, types.intp), generate
 
 
-def _gram_fetch(x: Gram, j: int) -> None:
+def _gram_fetch(x: Gram, j: int, later: int) -> None:
     pass
 
 
-def _dense_fetch(x: Dense, j: int) -> None:
+def _dense_fetch(x: Dense, j: int, later: int) -> None:
     n = x.values.shape[1]
     for i in range(0, min(n, 128), 8):
-        _prefetch(x.values, j * n + i)  # type: ignore[call-arg]
+        _prefetch(x.values, j * n + i)
 
 
-def _sparse_fetch(x: Sparse, j: int) -> None:
+def _sparse_fetch(x: Sparse, j: int, later: int) -> None:
+    _prefetch(x.starts, later)
     for i in range(0, 64, 8):
-        _prefetch(x.values, np.intp(x.starts[j]) + i)  # type: ignore[call-arg]
-        _prefetch(x.rows, np.intp(x.starts[j]) + i)  # type: ignore[call-arg]
+        _prefetch(x.values, np.intp(x.starts[j]) + i)
+        _prefetch(x.rows, np.intp(x.starts[j]) + i)
 
 
 def _gram_product(x: Gram, j: int, r: Floats) -> float:
@@ -106,9 +110,9 @@ def _sparse_product(x: Sparse, j: int, r: Floats) -> float:
 
 
 def _gram_subtract(x: Gram, j: int, step: float, w: Floats, r: Floats) -> None:
-    step /= x.weight
-    for i in range(len(r)):
-        r[i] -= step * x.cross[j, i]
+    width = len(r) // LANES
+    for at in range(width):
+        put(r, at, get(r, at) - get(x.cross, j * width + at) * step)
 
 
 def _dense_subtract(x: Dense, j: int, step: float, w: Floats, r: Floats) -> None:
@@ -118,8 +122,9 @@ def _dense_subtract(x: Dense, j: int, step: float, w: Floats, r: Floats) -> None
 
 
 def _sparse_subtract(x: Sparse, j: int, step: float, w: Floats, r: Floats) -> None:
+    common = w[0]
     for at in range(x.starts[j], x.starts[j + 1]):
-        r[x.rows[at]] -= step * w[x.rows[at]] * x.values[at]
+        r[x.rows[at]] -= step * (common if x.even else w[x.rows[at]]) * x.values[at]
 
 
 def _dense_powers(x: Dense, j: int, w: Floats) -> tuple[float, float]:
@@ -139,7 +144,6 @@ def _sparse_powers(x: Sparse, j: int, w: Floats) -> tuple[float, float]:
     return first, second
 
 
-#: In order of entry the columns lie anywhere in memory, so each is sent for before its turn.
 _fetch = _by_storage(Gram=_gram_fetch, Dense=_dense_fetch, Sparse=_sparse_fetch)
 _product = _by_storage(Gram=_gram_product, Dense=_dense_product, Sparse=_sparse_product)
 _subtract = _by_storage(Gram=_gram_subtract, Dense=_dense_subtract, Sparse=_sparse_subtract)
@@ -156,7 +160,14 @@ def _sweep(x: Any, problem: Problem, state: State, k: int, lam: float, full: boo
     count = totals.candidates if full else totals.entered
     for at in range(count):
         j = order[at]
-        _fetch(x, order[min(at + 2, count - 1)])
+        # In order of entry the columns lie anywhere in memory, so each is sent for ahead of time.
+        if at + 2 * _AHEAD < count and len(problem.w):
+            soon = order[at + _AHEAD]
+            _fetch(x, soon, order[at + 2 * _AHEAD])
+            for values in coefs, state.curvature, state.sums, problem.centre, problem.shrink:
+                _prefetch(values, soon)
+            for values in problem.factors, problem.lower, problem.upper:
+                _prefetch(values, soon)
         old, curvature, centre = coefs[j], state.curvature[j], problem.centre[j]
         inverse = 1 / (curvature + ridge * problem.factors[j])
         slope = _product(x, j, r) + pending * state.sums[j] - centre * residual

@@ -13,10 +13,12 @@ BINOMIAL, POISSON, MULTINOMIAL = range(3)
 
 
 class Gram(NamedTuple):
-    """Cross-products, (p + 1, p + 1). The "residual" is then its product with each column, (p,)."""
+    """Mean cross-products, with each row padded to whole `lanes`.
+
+    The "residual" is then its mean product with each column, padded likewise.
+    """
 
     cross: Floats
-    weight: float
 
 
 class Dense(NamedTuple):
@@ -32,6 +34,7 @@ class Sparse(NamedTuple):
     values: Floats
     rows: Any
     starts: Any
+    even: bool  # Whether all rows always weigh the same, which halves the scattered reads.
 
 
 class Problem(NamedTuple):
