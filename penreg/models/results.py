@@ -69,7 +69,8 @@ class Results(Saveable):
         values = self._parameters(self.solution)
         if values.ndim == 3:
             columns = pd.MultiIndex.from_product([self.training.spec.classes, self._names])
-            return pd.DataFrame(np.hstack(values.transpose(2, 0, 1)), self._index, columns)
+            side_by_side = values.swapaxes(1, 2).reshape(len(values), -1)
+            return pd.DataFrame(side_by_side, self._index, columns)
         return pd.DataFrame(values, self._index, self._names, copy=False)
 
     @property

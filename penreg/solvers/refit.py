@@ -25,7 +25,7 @@ def refit(data: Data, family: Family, penalty: Penalty, path: Path, rule: Any = 
     As in glmnet, a set of more than n - 3 columns has none, and the limits on coefficients still
     hold. Nor has a set that separates the classes. `rule` is as for `solve_path`.
     """
-    active = path.coefs != 0 if path.coefs.ndim == 2 else path.coefs.any(axis=2)
+    active = np.asarray(np.atleast_3d(path.coefs).any(axis=2))
     fits = _Refits(path, active, active.sum(axis=0) <= max(shape(data)[0] - 3, 0))
     if rule is None and family == GAUSSIAN:
         fits.by_least_squares(data, penalty)
@@ -69,7 +69,7 @@ class _Refits:
             moments = sparse_moments(moments) if is_sparse(moments.x) else Moments.of(moments)
         products = moments.products(penalty.intercept)
         coefs = _subset_slopes(products, self.sets[used])
-        self.found = ~np.isnan(coefs).any(axis=0)
+        self.found[:] = ~np.isnan(coefs).any(axis=0)
         for limit, sign in (penalty.lower, 1), (penalty.upper, -1):
             if limit is not None:
                 self.found &= (sign * (coefs - limit[columns, None]) >= 0).all(axis=0)

@@ -125,8 +125,8 @@ class _Tried:
     def score(self) -> MixScore:
         g, k = self.places["min"]
         path, validation = self.paths[g], self.validations[g]
-        numbers = path.tuning[k], validation.mean[k], validation.se[k]
-        return MixScore(self.problem.penalty.mix, *map(float, numbers), int(path.nonzero[k]))
+        lam, mean, se = (float(v[k]) for v in (path.tuning, validation.mean, validation.se))
+        return MixScore(self.problem.penalty.mix, lam, mean, se, int(path.nonzero[k]))
 
     def choices(self, split: Split) -> tuple[Choice, ...]:
         found = []

@@ -48,6 +48,7 @@ class Options:
         family = _family(given["family"])
         measure_for(family, given["measure"])
         lam, relax = given["lam"], given["relax"]
+        gammas: tuple[float, ...]
         if isinstance(relax, bool | np.bool_):
             gammas = GAMMAS if relax else ()
         elif np.ndim(relax) == 1:
