@@ -123,7 +123,7 @@ class _Trial:
         rotating = 0 if self.split.parts else 1e-11 * n * n * (p if self.recipe.scale else 3 * n)
         seconds = cost(n, p, self.recipe) + rotating
         # Brief fits hold the interpreter, so threads would only slow them.
-        return seconds if seconds > 2e-4 or seconds * self.split.n_folds > 0.2 else 0.0
+        return seconds if seconds > 5e-4 or seconds * self.split.n_folds > 0.2 else 0.0
 
     def on(self, fold: Fold) -> tuple[Score, Floats]:
         """The held-out score, and the mean squared error over training and held-out rows."""
