@@ -23,7 +23,7 @@ import numpy as np
 
 from penreg.core.arrays import Floats, Ints
 from penreg.core.work import DONE, STOP
-from penreg.solvers.kernel import inner, kernel
+from penreg.solvers.kernel import kernel, part
 from penreg.solvers.leaders import PERFECT, TIE
 from penreg.solvers.triangle import TOLERANCE
 
@@ -119,7 +119,7 @@ def search(tree: Tree, lane: int, lanes: int, budget: float, signals: Floats) ->
     return False
 
 
-@inner
+@part
 def _start(root: Floats, factor: Floats, order: Ints, slots: Ints) -> None:
     for i in range(root.shape[0]):
         for j in range(root.shape[1]):
@@ -130,13 +130,13 @@ def _start(root: Floats, factor: Floats, order: Ints, slots: Ints) -> None:
         slots[j] = j
 
 
-@inner
+@part
 def _begins(groups: Ints, order: Ints, at: int) -> bool:
     """Whether a group begins at this place in the order."""
     return groups[order[at]] != (groups[order[at - 1]] if at else FORCED)
 
 
-@inner
+@part
 def _dropped(groups: Ints, r: Floats, order: Ints, node: Node, child: int) -> int:
     """How many columns a child drops: one if it is dependent, or else its whole group."""
     count = 1
@@ -146,7 +146,7 @@ def _dropped(groups: Ints, r: Floats, order: Ints, node: Node, child: int) -> in
     return count
 
 
-@inner
+@part
 def _visit(tree: Tree, r: Floats, order: Ints, node: Node, tops: Ints, work: Floats) -> int:
     """Offer a node's leading runs, and count its children. `tops` gets each one's largest size."""
     fixed, free, rows, top = node
@@ -173,7 +173,7 @@ def _visit(tree: Tree, r: Floats, order: Ints, node: Node, tops: Ints, work: Flo
     return children
 
 
-@inner
+@part
 def _weigh(tree: Tree, r: Floats, order: Ints, node: Node, work: Floats) -> None:
     """Put each b² / D in the first row of `work`, and if worth it, sort by the cost of a drop."""
     fixed, free, _, top = node
@@ -203,7 +203,7 @@ def _weigh(tree: Tree, r: Floats, order: Ints, node: Node, work: Floats) -> None
             order[fixed + k], order[fixed + k + 1] = order[fixed + k + 1], order[fixed + k]
 
 
-@inner
+@part
 def _costs(r: Floats, free: int, work: Floats) -> bool:
     """Put what each column's drop adds to the RSS in the second row of `work`, if that is sound."""
     for i in range(free - 1, -1, -1):
@@ -225,7 +225,7 @@ def _costs(r: Floats, free: int, work: Floats) -> bool:
     return True
 
 
-@inner
+@part
 def _bound(tree: Tree, rss: float, node: Node, children: int, tops: Ints, work: Floats) -> None:
     """Find the largest size at which each child might still improve; -1 if there is none."""
     fixed, free, _, top = node
@@ -247,7 +247,7 @@ def _bound(tree: Tree, rss: float, node: Node, children: int, tops: Ints, work: 
             ascending[later] = shares[i]
 
 
-@inner
+@part
 def _scan(tree: Tree, r: Floats, order: Ints, node: Node, child: int, work: Floats) -> None:
     """Settle a child that has room for one more column, by trying each."""
     fixed, free, rows, _ = node
@@ -269,12 +269,12 @@ def _scan(tree: Tree, r: Floats, order: Ints, node: Node, child: int, work: Floa
                 _record(tree, left, order, size, order[fixed + j])
 
 
-@inner
+@part
 def _beats(rss: float, rival: float) -> bool:
     return rss < rival * TIE - PERFECT
 
 
-@inner
+@part
 def _record(tree: Tree, rss: float, order: Ints, size: int, last: int) -> None:
     """Rank the subset that has the first ``size - 1`` columns of `order`, and `last`."""
     place = tree.rss.shape[1] - 1
@@ -291,7 +291,7 @@ def _record(tree: Tree, rss: float, order: Ints, size: int, last: int) -> None:
             tree.rss[larger, 0], tree.members[larger, 0, 0] = rss, -1
 
 
-@inner
+@part
 def _drop(r: Floats, node: Node, child: int, out: Floats) -> None:
     """The factor of the columns after `child`, with those before it projected out."""
     width = node.free - child
@@ -305,7 +305,7 @@ def _drop(r: Floats, node: Node, child: int, out: Floats) -> None:
             above[j], new[j] = c * above[j] + s * below[j], c * below[j] - s * above[j]
 
 
-@inner
+@part
 def _exchange(r: Floats, k: int, free: int) -> None:
     """Exchange columns k and k + 1, and restore the triangle."""
     r[k + 1, k] = 0
@@ -317,7 +317,7 @@ def _exchange(r: Floats, k: int, free: int) -> None:
         above[j], below[j] = c * above[j] + s * below[j], c * below[j] - s * above[j]
 
 
-@inner
+@part
 def _rotation(a: float, b: float) -> tuple[float, float]:
     """The cosine and sine of the Givens rotation that clears b."""
     norm = np.sqrt(a * a + b * b)

@@ -102,3 +102,12 @@ def test_ill_conditioned_problems_keep_as_many_digits_as_in_r(case):
         return -math.log10(np.abs(np.asarray(values) / truth - 1).max() + 1e-17)
 
     assert digits(lm(formula, data).params) >= digits(case["coef"])
+
+
+@pytest.mark.parametrize("extra", ["", " - 1"])
+def test_those_digits_survive_weights_and_a_missing_intercept(extra):
+    formula, data = R["hard"][0]["formula"] + extra, R["hard"][0]["data"]
+    roots = 2.0 ** (np.arange(16) % 3)
+    x, y = model_matrix(formula, data) * roots[:, None], data["Employed"] * roots
+    fit = lm(formula, data, weights=roots**2)
+    np.testing.assert_allclose(fit.params, exact_coefficients(x, y), rtol=1e-10)

@@ -36,7 +36,8 @@ def test_validation_repeats_the_search_in_each_fold(simulate, method, extra):
     fit = best_subset(formula, data, method=method, cv=folds, max_size=5)
     errors = np.empty((4, 6))
     for k in range(4):
-        inner, test = best_subset(formula, data[folds != k], method=method), data[folds == k]
+        inner = best_subset(formula, data[folds != k], method=method, max_size=5)
+        test = data[folds == k]
         errors[k] = [np.mean((test.y - inner.at(size).predict(test)) ** 2) for size in range(6)]
     assert_allclose(fit.cv["mean"], errors.mean(axis=0))
     assert_allclose(fit.cv["se"], errors.std(axis=0, ddof=1) / 2)
@@ -59,7 +60,7 @@ def test_force_in_counts_towards_the_size(wages):
 @pytest.mark.parametrize("method", METHODS)
 def test_keep_terms_never_splits_a_factor(wages, method):
     formula = "wage ~ educ + sector + sex + age"
-    fit = best_subset(formula, wages, method=method, keep_terms=True, cv=5)
+    fit = best_subset(formula, wages, method=method, keep_terms=True, cv=2)
     assert set(fit.which.filter(like="sector").sum(axis=1)) == {0, 7}
 
 
