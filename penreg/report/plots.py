@@ -100,7 +100,7 @@ def traces(
     used = np.flatnonzero(coefs.any(axis=1))
     used = used[np.argsort(-np.abs(coefs[used, -1]), kind="stable")]
     named, rest = np.split(used, [20 if len(used) <= 20 else 15])
-    ax.axhline(0, color="0.6", linewidth=0.6)
+    ax.plot([x.min(), x.max()], [0, 0], color="0.6", linewidth=0.6)
     points = np.stack(np.broadcast_arrays(x, coefs[rest]), axis=-1)
     ax.add_collection(LineCollection(list(points), colors="0.75", linewidths=0.6))
     lines = [ax.plot(x, coefs[j], linewidth=1.3, marker="o" * (len(x) == 1))[0] for j in named]
