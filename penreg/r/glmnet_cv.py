@@ -78,7 +78,7 @@ class CvGlmnet(Called, Curve):
     foldid: Ints | None
     relaxed: Relaxed | None
     _folds: Folds
-    _measure: Measure
+    _measure: str
 
     def _after(self, call: str) -> "CvGlmnet":
         return replace(self, call=call, glmnet_fit=self.glmnet_fit._after(call.removeprefix("cv.")))
@@ -87,7 +87,7 @@ class CvGlmnet(Called, Curve):
         """The `penreg` result for the same data, grid and folds: the optimum at each lambda."""
         gammas = self.relaxed.gamma.tolist() if self.relaxed else ()
         fit = self.glmnet_fit
-        return fit._setup.exact(fit._path.tuning, self._folds, self._measure.name, gammas)
+        return fit._setup.exact(fit._path.tuning, self._folds, self._measure, gammas)
 
     def _text(self) -> str:
         at, curves, columns = self.index.Lambda.to_numpy(), [self, self], []
@@ -163,7 +163,9 @@ def cv_glmnet(
     >>> from penreg.r import cv_glmnet, set_seed
     >>> sat = datasets.load("SAT")
     >>> set_seed(1)
-    >>> cv_glmnet(sat[["expend", "ratio", "frac"]], sat.sat)
+    >>> cv = cv_glmnet(sat[["expend", "ratio", "frac"]], sat.sat)
+    >>> round(cv.lambda_min, 3), round(cv["lambda.1se"], 3)
+    (0.432, 12.312)
     """
     shared = {name: value for name, value in locals().items() if name in _DEFAULTS}
     checks.flag("parallel", parallel)
@@ -346,5 +348,5 @@ def _result(
         foldid=foldid,
         relaxed=relaxed,
         _folds=folds,
-        _measure=measure,
+        _measure=measure.name,
     )

@@ -234,6 +234,12 @@ def glmnet(
     >>> from penreg.r import coef, glmnet
     >>> sat = datasets.load("SAT")
     >>> coef(glmnet(sat[["expend", "ratio", "frac"]], sat.sat), s=10)
+    4 x 1 sparse Matrix of class "dgCMatrix"
+                       s=10
+    (Intercept) 1040.018958
+    expend         .
+    ratio          .
+    frac          -2.102695
     """
     setup = Setup.of(dict(locals()))
     with working():

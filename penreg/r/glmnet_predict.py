@@ -14,8 +14,9 @@ from penreg.core.families import MULTINOMIAL
 from penreg.core.path import Path
 from penreg.core.work import working
 from penreg.formula import new_rows
+from penreg.r.arguments import unsupported
 from penreg.r.containers import RColumn, RList
-from penreg.r.generics import coef, method, predict
+from penreg.r.generics import coef, method, predict, summary
 from penreg.r.glmnet_cv import CvGlmnet
 from penreg.r.glmnet_fit import Glmnet, passes_on
 from penreg.r.glmnet_setup import Paths, Setup, lambdas
@@ -28,6 +29,12 @@ _TYPES = ("link", "response", "coefficients", "nonzero", "class")
 _RESUPPLIED = ("x", "y", "weights", "offset", "penalty_factor", "lower_limits", "upper_limits")
 #: A lambda typed from a printout may miss the grid's end by this share of it.
 _ROUNDING = 1e-6
+
+
+@method(summary, Glmnet, CvGlmnet)
+def _summary(fit: Glmnet | CvGlmnet) -> None:
+    advice = "R's only lists its fields. Use print(fit), coef(fit) or fit.exact().summary()."
+    raise unsupported("summary", "a glmnet fit", advice)
 
 
 @method(coef, Glmnet, CvGlmnet)

@@ -19,6 +19,7 @@ from penreg.core.spec import DesignSpec
 from penreg.core.work import run
 from penreg.formula import ArrayInput
 from penreg.models.penalized import PenalizedResults, fit_design, options
+from penreg.models.penalized.problem import Problem
 from penreg.models.training import require_variation
 from penreg.r.arguments import unsupported
 from penreg.r.state import stream
@@ -127,6 +128,13 @@ class Setup:
                 f"The path ends before lambda number {len(path) + 1} ({path.unsolved[0]:.4g}), "
                 f"where {path.ended}. The models at larger lambdas are returned."
             )
+        if self.grid.values is not None and path.tuning[-1] == 0:
+            problem, last = Problem(self.family, self.penalty), path.select([-1])
+            if run(lambda: problem.separating(data, last), self.seconds(data)):
+                warn(
+                    "The predictors separate the response, so there is no finite estimate at "
+                    "lambda 0. The coefficients there show only where glmnet stops iterating."
+                )
         return paths
 
     def draw(self, fits: int) -> None:
@@ -209,6 +217,8 @@ def _controls(given: Mapping[str, Any]) -> dict[str, Any]:
         if (name := str(key).replace(".", "_")) not in controls:
             raise unsupported("glmnet", f"{key!r} in control", f"It takes {listing(_CONTROLS)}.")
         controls[name] = value
+    if controls["trace_it"] not in (0, 1):
+        raise PenregError(f"trace_it must be 0 or 1, not {controls['trace_it']!r}.")
     return controls
 
 

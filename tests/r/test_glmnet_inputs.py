@@ -1,6 +1,7 @@
 """What glmnet and cv_glmnet promise without R at hand, and the faults of R's that they avoid."""
 
 import _thread
+import pickle
 import threading
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import sparse
 
 import penreg
 from penreg import PenregError, PenregWarning
-from penreg.r import coef, cv_glmnet, glmnet, predict, runif, set_seed
+from penreg.r import coef, cv_glmnet, glmnet, predict, runif, set_seed, summary
 from penreg.solvers import cyclic_kernels
 
 rng = np.random.default_rng(0)
@@ -127,6 +128,25 @@ def test_a_large_mean_costs_no_digits(family):
     x = (X * 64).round()
     tame, shifted = (glmnet(v, RESPONSES[family], family) for v in (x, x.assign(a=x.a + 1e9)))
     np.testing.assert_allclose(table(shifted)[..., 1:, :], table(tame)[..., 1:, :], atol=1e-8)
+
+
+def test_separation_at_lambda_zero_is_pointed_out():
+    with pytest.warns(PenregWarning, match="no finite estimate"):
+        glmnet(X, SIGNAL > 0, "binomial", lambda_=[0.1, 0])
+    assert glmnet(X, RESPONSES["binomial"], "binomial", lambda_=0).df[0] == 5
+
+
+@each_family
+def test_a_result_can_be_pickled(family):
+    cv = cv_glmnet(X, RESPONSES[family], family=family, foldid=FOLDS, nlambda=5)
+    again = pickle.loads(pickle.dumps(cv))
+    assert str(again) == str(cv)
+    np.testing.assert_array_equal(table(again), table(cv))
+
+
+def test_summary_says_what_to_use_instead():
+    with pytest.raises(PenregError, match=r"exact\(\).summary"):
+        summary(glmnet(X, Y))
 
 
 def test_one_column_is_enough():
