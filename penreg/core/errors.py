@@ -25,6 +25,8 @@ class PenregWarning(UserWarning):
     """The call worked, but perhaps not as its author meant."""
 
 
+#: The modules whose frames lie between a user's call and a warning.
+_INSIDE = ("penreg", "functools")
 _held: ContextVar[list[str] | None] = ContextVar("held", default=None)
 
 
@@ -44,7 +46,7 @@ def warn(message: str) -> None:
         held.append(message)
         return
     frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "penreg":
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _INSIDE:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, PenregWarning, stacklevel=level)
 

@@ -116,8 +116,10 @@ def summarised(scores: list[Score], measure: Measure, rows: Rows | None) -> Vali
     with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
         total = shares.sum(axis=0)
         mean = (shares * filled).sum(axis=0) / total
-        variance = (shares * (filled - mean) ** 2).sum(axis=0) / total
-        se = np.sqrt(variance / (known.sum(axis=0) - 1))
+        # A power of two keeps the squares in range and changes no digit.
+        unit = np.ldexp(1.0, np.frexp(mean)[1])
+        variance = (shares * ((filled - mean) / unit) ** 2).sum(axis=0) / total
+        se = unit * np.sqrt(variance / (known.sum(axis=0) - 1))
     return Validation(
         measure.name,
         measure.label,

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from penreg import datasets, lasso
 from penreg import PenregError, PenregWarning
 from penreg.core.families import GAUSSIAN
 from penreg.core.random import RandomStream
@@ -97,3 +98,11 @@ def test_pairs_follow_the_rows_that_were_kept():
 def test_unsound_pairs_are_refused(pairs, cause):
     with pytest.raises(PenregError, match=cause):
         Folds.from_pairs(pairs, np.arange(3), 3)
+
+
+@pytest.mark.parametrize("unit", [1e-140, 1e100])
+def test_the_standard_error_follows_the_units_of_the_response(unit):
+    sat = datasets.load("SAT")
+    plain = lasso("sat ~ expend + frac", sat)
+    scaled = lasso("sat ~ expend + frac", sat.assign(sat=sat.sat * unit))
+    np.testing.assert_allclose(scaled.cv / unit**2, plain.cv, rtol=1e-9)
