@@ -1,4 +1,8 @@
+import re
 from importlib.metadata import version as installed
+from textwrap import indent
+
+from matplotlib.sphinxext.plot_directive import PlotDirective
 
 project = "penreg"
 release = installed("penreg")
@@ -25,3 +29,25 @@ plot_html_show_source_link = False
 plot_include_source = True
 plot_rcparams = {"savefig.bbox": "tight"}
 plot_apply_rcparams = True
+
+
+class Plot(PlotDirective):
+    def run(self):
+        # Each eval-rst block is a new document, so every figure would be its page's first.
+        document = self.state.document
+        document["_plot_counter"] = document.settings.env.new_serialno("plot")
+        return super().run()
+
+
+def plots_as_rst(app, name, source):
+    """MyST can run matplotlib's directive only from inside reStructuredText."""
+
+    def wrapped(block):
+        return f"```{{eval-rst}}\n.. plot::\n\n{indent(block[1], '   ')}```"
+
+    source[0] = re.sub(r"```\{plot\}\n(.*?)```", wrapped, source[0], flags=re.DOTALL)
+
+
+def setup(app):
+    app.add_directive("plot", Plot, override=True)
+    app.connect("source-read", plots_as_rst)
