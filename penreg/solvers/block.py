@@ -88,14 +88,14 @@ class Block:
             target *= self.shrink[part]
 
         pieces = 2 if x.size > 2**23 and not is_sparse(x) else 1
-        parallel(some, _ranges(m, pieces), (pieces - 1) * x.size * 5e-10)
+        parallel(some, ranges(m, pieces), (pieces - 1) * x.size * 5e-10)
         return out
 
-    def gram(self, columns: Ints, roots: Floats, groups: Ints) -> Floats:
+    def gram(self, columns: Ints, roots: Floats, groups: Ints, dtype: type) -> Floats:
         """The cross-products of the ones, at position 0, and of the columns, from position 1.
 
         Each is first multiplied, row by row, by its group's one of the `roots` (K, n). `groups`
-        ascends, and every group begins with the ones.
+        ascends, and every group begins with the ones. Dense columns are multiplied in `dtype`.
         """
         slopes = np.maximum(columns - 1, 0)
         ones = np.flatnonzero(columns == 0)
@@ -107,36 +107,39 @@ class Block:
             gram = self._sparse_gram(slopes, ones, roots, groups)
             gram -= gram[:, ones[groups]] * centre
             gram -= gram[ones[groups]] * centre[:, None]
-        else:
-            gram = self._dense_gram(slopes, ones, roots, centre)
-        gram *= shrink
-        gram *= shrink[:, None]
-        return gram
+            gram *= shrink
+            gram *= shrink[:, None]
+            return gram
+        return self._dense_gram(slopes, ones, roots, centre, shrink, dtype)
 
-    def _dense_gram(self, slopes: Ints, ones: Ints, roots: Floats, centre: Floats) -> Floats:
+    def _dense_gram(
+        self, slopes: Ints, ones: Ints, roots: Floats, centre: Floats, shrink: Floats, dtype: type
+    ) -> Floats:
+        top = roots.max() or 1.0
+        roots = (roots / top).astype(dtype)
         n, count = len(self.x), len(slopes)
         step = max(2**16 // count, min(2 * count, 1024))
         spans = list(pairwise([*ones, count]))
 
         def some(part: slice) -> Floats:
+            total = np.zeros((count, count))
             for first in range(part.start, part.stop, step):
                 checkpoint()
                 rows = slice(first, min(first + step, part.stop))
-                z = _columns(self.x[rows], slopes)
-                z -= centre
+                raw = _columns(self.x[rows], slopes)
+                raw -= centre
+                z = np.multiply(raw, shrink, out=np.empty_like(raw, dtype))
                 z[:, ones] = 1
                 for root, (a, b) in zip(roots, spans, strict=True):
                     z[:, a:b] *= root[rows, None]
-                if first == part.start:
-                    total = z.T @ z
-                else:
-                    total += z.T @ z
+                total += z.T @ z
+            total *= top**2
             return total
 
-        seconds = n * count * (1e-9 + count * 1e-11)
+        seconds = n * count * (1.5e-9 + count * 1e-11)
         if seconds < 3e-3 or n < 2:
             return some(slice(0, n))
-        return np.add(*parallel(some, _ranges(n, 2), seconds))
+        return np.add(*parallel(some, ranges(n, 2), seconds))
 
     def _sparse_gram(self, slopes: Ints, ones: Ints, roots: Floats, groups: Ints) -> Floats:
         z = self.x[:, slopes]
@@ -153,5 +156,6 @@ def _columns(x: Floats, columns: Ints) -> Floats:
     return x.T[columns].T if x.strides[0] <= x.strides[1] else x.take(columns, axis=1)
 
 
-def _ranges(count: int, pieces: int) -> list[slice]:
+def ranges(count: int, pieces: int) -> list[slice]:
+    """`count` positions in nearly equal runs."""
     return [slice(count * k // pieces, count * (k + 1) // pieces) for k in range(pieces)]

@@ -1,17 +1,18 @@
 """Newton's method without a Hessian, for active sets too large to factor: 16 lambdas at once."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from penreg.core.arrays import Bools, Floats, is_sparse, read_only
 from penreg.core.families import GAUSSIAN
-from penreg.core.work import checkpoint
+from penreg.core.work import WORTH_THREADS, parallel
 from penreg.solvers import conjugate_kernels as kernels
 from penreg.solvers import lanes
 from penreg.solvers.active_set import CEILING, FLOOR, L2, SLACK
-from penreg.solvers.block import Block
-from penreg.solvers.conjugate_kernels import ERROR, GOAL, REACH, RIDGE, Quadratic
+from penreg.solvers.block import Block, ranges
+from penreg.solvers.conjugate_kernels import BEND, ERROR, GOAL, REACH, RIDGE, Quadratic
 from penreg.solvers.lanes import LANES
 from penreg.solvers.likelihood import Likelihood, cautioned
 from penreg.solvers.newton_kernels import CURVATURE, HISTORY, LOSS, Trail, judge, score_rows
@@ -59,18 +60,34 @@ class _Products:
             if not self.scaled:
                 g[1:] *= self.shrink
 
-    def squares(self, weights: Any, out: Any, scratch: Any) -> None:
+    def squares(self, weights: Any, out: Any) -> None:
         """The like for the squared columns. Dense ones have theirs spread evenly over the rows."""
-        shape = len(weights), -1, LANES
-        for w, g, sums in zip(weights, out.reshape(shape), scratch.reshape(shape), strict=True):
+        for w, g in zip(weights, out.reshape(len(weights), -1, LANES), strict=True):
             if self.sparse:
                 values, rows, starts, centre = self.compressed
+                sums = np.empty_like(g)
                 kernels.gather(read_only(values**2), rows, starts, centre**2, w, g)
                 kernels.gather(values, rows, starts, centre, w, sums)
                 g[1:] -= 2 * centre[:, None] * sums[1:]
             else:
                 g[:] = w.sum(axis=0)
-        np.maximum(out, 1e-7, out=out)
+
+
+class _Slab:
+    """Some rows' part of the Hessian. Two fit the cache better, and can take a core each."""
+
+    def __init__(self, z: Block, rows: slice, norms: Floats, classes: int) -> None:
+        self.rows, z = rows, replace(z, x=z.x[rows])
+        self.products = _Products(z, norms[1 : len(z.centre) + 1])
+        self.weights, self.change = lanes.zeros(2, classes, z.x.shape[0])
+        self.shares = lanes.zeros(classes, z.x.shape[0]) if classes > 1 else self.weights
+        self.out, self.bend = lanes.zeros(len(norms)), lanes.zeros(1)
+
+    def push(self, direction: Any) -> None:
+        """Put the product with a direction in `out`, and the curvature along it in `bend`."""
+        self.products.forward(direction, self.change)
+        kernels.weigh(self.weights, self.shares, self.change, self.bend)
+        self.products.back(self.change, self.out)
 
 
 class Conjugate:
@@ -82,12 +99,12 @@ class Conjugate:
         self.lambdas, self.aims = trail.lambdas[self.places], trail.aims[self.places]
         size, shape = terms.shape[1], problem.response.y.shape
         self.exact = _Products(z)
-        self.rough = _Products(z, terms[SLACK, 1 : len(z.centre) + 1])
+        self.seconds = z.entries * shape[0] * (4e-9 if is_sparse(z.x) else 7e-10)
+        halves = ranges(shape[1], 2 if self.seconds > WORTH_THREADS else 1)
+        self.slabs = [_Slab(z, rows, terms[SLACK], shape[0]) for rows in halves]
         self.coefs, self.gradients = lanes.zeros(2, size, dtype=float)
         self.residuals = lanes.zeros(*shape, dtype=float)
-        self.weights, self.change = lanes.zeros(2, *shape)
-        self.shares = lanes.zeros(*shape) if problem.classes > 1 else self.weights
-        step, zero, up, down, diagonal, descent, direction, self.pushed = lanes.zeros(8, size)
+        step, zero, up, down, diagonal, descent, direction = lanes.zeros(7, size)
         limited = np.isfinite(terms[[FLOOR, CEILING]]).any()
         low, high = lanes.zeros(2, size if limited else 1)
         low[:], high[:] = -np.inf, np.inf
@@ -139,40 +156,50 @@ class Conjugate:
 
     def _pose(self) -> Floats:
         """State the quadratic problems, with slopes in units of the aim and a Hessian near 1."""
-        problem, q = self.problem, self.q
-        w, curvatures = problem.response.w[:, None], np.maximum(self.curvatures, 1e-200)
-        if problem.family == GAUSSIAN:
-            self.weights[:] = w
-        else:
-            # The means follow from the residuals, without another exponential.
-            means = problem.response.y[:, :, None] - self.residuals / np.where(w > 0, w, np.inf)
-            variances = problem.family.variance(means) / curvatures
-            self.weights[:] = np.maximum(variances, self.caution + 1e-12) * w
-        self.rough.squares(self.weights, q.diagonal, self.pushed)
-        if problem.classes > 1:
-            self.shares[:] = np.maximum(means, self.caution * curvatures)
-            self.weights[:] = self.shares * w / curvatures
-            self.shares /= self.shares.sum(axis=0)
+        q, curvatures = self.q, np.maximum(self.curvatures, 1e-200)
+        for slab in self.slabs:
+            self._weigh(slab, curvatures)
+        np.maximum(self._summed(), 1e-7, out=q.diagonal)
         units = np.array([np.ones(LANES), curvatures]) / self.aims
         q.lanes[:] = 0
         q.lanes[REACH], q.lanes[RIDGE] = 1, self.lambdas / curvatures
-        share = 1e-5 if problem.family == GAUSSIAN else 0.1
+        share = 1e-5 if self.problem.family == GAUSSIAN else 0.05
         wrong = self.errors > self.aims
         q.lanes[GOAL] = np.where(wrong, np.maximum(share * self.errors / self.aims, 0.93), 1e30)
         kernels.pose(q, self.terms, self.lambdas, self.coefs, self.gradients, units)
         return units
 
+    def _weigh(self, slab: _Slab, curvatures: Floats) -> None:
+        """Set a slab's weights, and leave its part of the Hessian's diagonal in its `out`."""
+        family, response = self.problem.family, self.problem.response
+        w = response.w[slab.rows, None]
+        if family == GAUSSIAN:
+            slab.weights[:] = w
+        else:
+            # The means follow from the residuals, without another exponential.
+            means = self.residuals[:, slab.rows] / -np.where(w > 0, w, np.inf)
+            means += response.y[:, slab.rows, None]
+            slab.weights[:] = np.maximum(family.variance(means) / curvatures, self.caution + 1e-12)
+            slab.weights *= w.astype(np.float32)
+        slab.products.squares(slab.weights, slab.out)
+        if self.problem.classes > 1:
+            means = np.maximum(means, self.caution * curvatures)
+            slab.weights[:], slab.shares[:] = means * w / curvatures, means / means.sum(axis=0)
+
+    def _summed(self) -> Any:
+        for slab in self.slabs[1:]:
+            self.slabs[0].out += slab.out
+        return self.slabs[0].out
+
     def _descend(self, budget: int) -> int:
         """Take conjugate steps until every lane is at its goal. Return how many."""
         q, taken = self.q, 0
-        kernels.move(q, self.pushed)
+        kernels.move(q, q.direction)
         while taken < budget and (q.lanes[ERROR] > q.lanes[GOAL]).any():
-            checkpoint()
             kernels.direct(q)
-            self.rough.forward(q.direction, self.change)
-            kernels.weigh(self.weights, self.shares, self.change, q.lanes)
-            self.rough.back(self.change, self.pushed)
-            kernels.move(q, self.pushed)
+            parallel(lambda slab: slab.push(q.direction), self.slabs, self.seconds)
+            q.lanes[BEND] += sum(slab.bend[0] for slab in self.slabs)
+            kernels.move(q, self._summed())
             taken += 1
         return taken
 
@@ -189,4 +216,8 @@ class Conjugate:
             if shrink is None or not worse.any():
                 break
             self.coefs[:, worse] = before[:, worse] + shrink * (self.coefs - before)[:, worse]
-        self.caution = cautioned(self.caution, overshot)
+        self.caution = cautioned(
+            self.caution,
+            overshot,
+            np.maximum(self.lambdas, self.errors) / (self.curvatures + 1e-200),
+        )

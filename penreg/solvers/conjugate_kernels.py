@@ -73,15 +73,16 @@ def gather(values: Any, rows: Any, starts: Any, centre: Any, vectors: Any, out: 
 
 
 @kernel
-def weigh(weights: Any, shares: Any, change: Any, lanes: Any) -> None:
-    """Multiply a `change` (K, n, LANES) in the predictors by the loss's Hessian, and add its bend.
+def weigh(weights: Any, shares: Any, change: Any, out: Any) -> None:
+    """Multiply a `change` (K, n, LANES) in eta by the loss's Hessian; `out` is its bend.
 
     That is diag(weights) or, for several classes, that less weights shares'.
     """
     classes, n = change.shape[:2]
-    bend = get(lanes, BEND)
+    put(out, 0, 0)
+    bend = get(out, 0)
     for i in range(n):
-        mean = get(lanes, NOTHING)
+        mean = get(out, 0)
         for k in range(classes if classes > 1 else 0):
             mean = mean + get(shares, k * n + i) * get(change, k * n + i)
         for k in range(classes):
@@ -89,7 +90,7 @@ def weigh(weights: Any, shares: Any, change: Any, lanes: Any) -> None:
             pushed = gap * get(weights, k * n + i)
             put(change, k * n + i, pushed)
             bend = bend + gap * pushed
-    put(lanes, BEND, bend)
+    put(out, 0, bend)
 
 
 @kernel

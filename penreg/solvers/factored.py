@@ -19,6 +19,8 @@ from penreg.solvers.newton_kernels import (
 
 #: After this many Hessians at one lambda the aim is relaxed tenfold with each further one.
 _MOST_HESSIANS = 60
+#: Needing more than this many at one lambda suggests columns too nearly dependent for them.
+_MOST_COARSE_HESSIANS = 4
 
 
 class Factored:
@@ -30,6 +32,8 @@ class Factored:
         #: The model's members among all the variables, which outlasts a change of working set.
         self.variables = np.arange(0)
         self.caution = 0.0
+        #: Whether large Hessians may be summed in single precision, which halves their cost.
+        self.coarse = not is_sparse(problem.z.x)
 
     def solve(self, z: Block, variables: Ints, terms: Floats, trail: Trail) -> None:
         """Fill in the trail after its history. `z` and `terms` hold just these `variables`."""
@@ -50,7 +54,9 @@ class Factored:
             predict = not len(model.members)
             if tries > _MOST_HESSIANS:
                 trail.aims[at] *= 10
-            self.caution = float(cautioned(self.caution, np.isneginf(model.state[2])))
+            slope = np.abs(point.gradient / terms[SLACK]).max() / (point.totals[CURVATURE] + 1e-200)
+            self.caution = float(cautioned(self.caution, np.isneginf(model.state[2]), slope))
+            self.coarse &= tries <= _MOST_COARSE_HESSIANS
             model = self._refreshed(z, terms, point, trail.lambdas[at])
         self.model, self.variables = model, variables[model.members]
 
@@ -65,10 +71,12 @@ class Factored:
         table = new_table(len(members))
         table[: SLACK + 1], table[COEF] = terms[:, members], point.coefs[members]
         curvature = max(point.totals[CURVATURE], 1e-200)
-        gram = self._hessian(z, members, point.eta, self.caution * curvature)
-        # A trace of damping bounds the step where the working weights have vanished.
-        norms = table[SLACK] / table[SLACK, 0]
-        gram.reshape(-1)[:: len(gram) + 1] += 1e-13 * gram.diagonal() + 1e-15 * curvature * norms**2
+        coarse = self.coarse and lam > 0 and z.x.shape[0] * len(members) ** 2 > 1e7
+        dtype = np.float32 if coarse else np.float64
+        gram = self._hessian(z, members, point.eta, self.caution * curvature, dtype)
+        # Damping outweighs the rounding, and bounds the step where the weights have vanished.
+        norms, damping = table[SLACK] / table[SLACK, 0], 1e-5 if coarse else 1e-13
+        gram.flat[:: len(gram) + 1] += damping * gram.diagonal() + 1e-15 * curvature * norms**2
         patience = _patience(z, len(members), self.problem.classes)
         return _model(members, gram, table, curvature, patience)
 
@@ -85,19 +93,19 @@ class Factored:
             return np.arange(len(urge))
         return np.sort(np.argpartition(-urge, count)[:count])
 
-    def _hessian(self, z: Block, members: Ints, eta: Floats, extra: float) -> Floats:
+    def _hessian(self, z: Block, members: Ints, eta: Floats, extra: float, dtype: type) -> Floats:
         problem = self.problem
         w, means = problem.response.w, problem.means(eta)
         roots = np.sqrt(w * (problem.family.variance(means) + extra))
         groups, columns = np.divmod(members, len(z.centre) + 1)
         if problem.classes == 1:
-            return z.gram(columns, roots, groups)
-        gram = z.gram(columns, np.sqrt(w) * means, groups)
+            return z.gram(columns, roots, groups, dtype)
+        gram = z.gram(columns, np.sqrt(w) * means, groups, dtype)
         gram *= -1
         edges = groups.searchsorted(np.arange(problem.classes + 1))
         for k in range(problem.classes):
             own = slice(edges[k], edges[k + 1])
-            gram[own, own] = z.gram(columns[own], roots[k : k + 1], groups[own] - k)
+            gram[own, own] = z.gram(columns[own], roots[k : k + 1], groups[own] - k, dtype)
         return gram
 
 
@@ -108,7 +116,7 @@ def _patience(z: Block, count: int, classes: int) -> float:
         used = z.entries * count / (m + 1)
         step, products = 2 * z.entries * classes, 5e5 + 5 * used * (4 + used / n)
     else:
-        step, products = 0.2 * z.entries * classes**0.5, n * count * (1 + count / 70)
+        step, products = 0.2 * z.entries * classes**0.5, n * count * (1 + count / 100)
     hessian = products + 1e5 * classes + 10 * n * classes + count**2 * (3 + count / 100)
     return hessian / (step + 3 * n * classes + count**2 + 2e3)
 

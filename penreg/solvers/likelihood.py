@@ -106,13 +106,14 @@ def thresholds(terms: Floats, gradients: Floats, aim: float | Floats = 0.0) -> F
     return pulls
 
 
-def cautioned(caution: float | Floats, overshot: Bools | np.bool_) -> Floats:
+def cautioned(caution: float | Floats, overshot: Bools | np.bool_, slope: float | Floats) -> Floats:
     """The share of the mean working weight to add to every row's, after another Newton step.
 
     Rows that are fitted almost perfectly have no weight, so a step can throw them far to the wrong
     side. As in Levenberg and Marquardt's method, the remedy grows when that happens and then fades.
+    It starts from the steepest `slope` over the total working weight, which is small near the end.
     """
-    return np.where(overshot, np.clip(caution * 10, 1e-4, 1), caution / 10)
+    return np.where(overshot, np.clip(caution * 30, np.minimum(slope, 1e-4), 1), caution / 10)
 
 
 def _terms(scaling: Scaling, intercept: bool, y_scale: float) -> Floats:

@@ -19,7 +19,7 @@ from penreg.solvers.walk import Batch, Walk
 
 #: Violations of the optimality conditions, as shares of the steepest gradient at the null model:
 #: the most that counts as solved, the aim where steps are dear, and the aim where they are cheap.
-PROMISE, _AIM, _CLOSE_AIM = 1e-6, 7e-7, 1e-9
+PROMISE, _AIM, _CLOSE_AIM = 1e-6, 9e-7, 1e-9
 #: The aim at a lambda that is only a step on the way, as a share of that lambda.
 _PASSING_AIM = 1e-2
 #: What rounding leaves of a gradient, as a share of the response's size.
@@ -42,10 +42,8 @@ def newton_path(rows: Rows, family: Family, penalty: Penalty, grid: Grid) -> Pat
     gradient[gradient < 10 * rounding * norms] = 0
     largest = scaling.largest_lambda(gradient)
     lambdas = grid.lambdas(largest, *shape(rows))
-    top = largest * max(scaling.mix, 1e-3)
-    steepest = min(
-        (gradient / norms).max(initial=0), top / norms[scaling.usable].max(initial=1e-300)
-    )
+    top = min(largest * max(scaling.mix, 1e-3), gradient.max(initial=0))
+    steepest = top / norms[scaling.usable].max(initial=1e-300)
     unit = max(steepest, rounding / _AIM)
 
     steps, wanted = _stepping_stones(lambdas, largest if scaling.mix else 0.0)

@@ -98,7 +98,7 @@ class Walk:
         else:
             count = min(np.count_nonzero(lambdas > 0.68 * lambdas[0]), 16)
         if self.z is problem.z and len(self.columns):
-            return count if conjugate else min(len(lambdas), 8)
+            return count if conjugate else min(len(lambdas), 16 if self.large else 8)
         urge = urge.max(axis=0)
         held = np.count_nonzero(urge > 1e100)
         chosen = np.zeros(p, dtype=bool)
@@ -149,9 +149,8 @@ class Walk:
             starts[:, variables.searchsorted(self.attempt[0])] = self.attempt[1]
         elif trail.lambdas[-1] > 0 and trail.lambdas[1] < np.inf:
             before, now = trail.lambdas[1:HISTORY]
-            ahead = (now - trail.lambdas[HISTORY:]) / ((before - now) or np.inf)
-            starts += ahead[:, None] * (last - trail.coefs[1])
-            starts *= starts * last > 0
+            ahead = np.log(now / trail.lambdas[HISTORY:]) / (np.log(before / now) or np.inf)
+            starts += np.minimum(ahead, 20)[:, None] * (last - trail.coefs[1])
             starts.clip(terms[FLOOR], terms[CEILING], out=starts)
         size = max(np.count_nonzero(last), self.most_factored)
         factorable = size <= _MOST_FACTORED and len(variables) <= 4 * _MOST_FACTORED

@@ -34,7 +34,7 @@ SEPARATED = {
     "one group of zero counts": in_one_group(POISSON),
     "one group among three classes": in_one_group(MULTINOMIAL),
     "more columns than rows": (simulated(BINOMIAL, 30, 500), BINOMIAL),
-    "rare sparse columns": (simulated(BINOMIAL, 1500, 600, density=0.003), BINOMIAL),
+    "rare sparse columns": (simulated(BINOMIAL, 900, 310, density=0.006), BINOMIAL),
 }
 
 
