@@ -167,7 +167,7 @@ class _Descent:
         done = kernel(self.x, self.problem, self.state, lambdas / self.unit, lazy, room)
         used = coefs[..., : self.state.totals["entered"]]
         room = room._replace(coefs=used if 2 * used.size > coefs.size else used.copy())
-        self.solved.append(Models(*(field[:done] for field in room)))
+        self.solved.append(Models._make(field[:done] for field in room))
         self.sizes = np.concatenate([self.sizes, sizes[:done]])
         self.losses = np.concatenate([self.losses, room.losses[:done]])
         self.short = done < count
