@@ -1,11 +1,12 @@
 import re
-from importlib.metadata import version as installed
 from textwrap import indent
 
 from matplotlib.sphinxext.plot_directive import PlotDirective
 
+import penreg
+
 project = "penreg"
-release = installed("penreg")
+release = penreg.__version__
 extensions = [
     "matplotlib.sphinxext.plot_directive",
     "myst_parser",
