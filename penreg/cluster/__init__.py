@@ -4,6 +4,6 @@ Importing this imports Dask, so do it only once a Dask frame has been seen.
 """
 
 from penreg.cluster.lazy import by_partition
-from penreg.cluster.totals import Deal, Totals, summarise
+from penreg.cluster.totals import Deal, Reading
 
-__all__ = ["Deal", "Totals", "by_partition", "summarise"]
+__all__ = ["Deal", "Reading", "by_partition"]

@@ -26,7 +26,7 @@ _NEEDS = {
 _KNOWN = {FUNCTIONS[name]: (name, need) for need, all_ in _NEEDS.items() for name in all_.split()}
 
 
-def learns(function: Function | None) -> bool:
+def learns(function: Function) -> bool:
     """Whether what `function` gives depends on all the rows."""
     return function in _KNOWN
 

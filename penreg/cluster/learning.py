@@ -1,7 +1,7 @@
 """The passes that learn what a formula's functions need to know of whole columns."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -17,7 +17,7 @@ from penreg.cluster.learners import Sketch, check_learnable, learns
 from penreg.core.errors import FormulaError
 from penreg.formula.evaluate import Evaluator, unusable
 from penreg.formula.factors import SCHEMES
-from penreg.formula.functions import FUNCTIONS
+from penreg.formula.functions import FUNCTIONS, Function
 from penreg.formula.outside import is_own_function
 from penreg.formula.syntax import Node
 from penreg.formula.table import Table
@@ -64,7 +64,7 @@ class _Outline:
         below = [self.visit(child) for child in node.children]
         per_row = any(each for each, _ in below)
         passes = max((count for _, count in below), default=0)
-        if not (per_row and learns(function)):
+        if not (per_row and function and learns(function)):
             return per_row, passes
         with _naming(node):
             check_learnable(node)
@@ -77,13 +77,13 @@ class _Outline:
             raise FormulaError(f"env holds a Dask collection for {name}. {_NOT_A_COLUMN}")
         if name in table or name not in SCHEMES or (name in env and not callable(env[name])):
             self.evaluator.value(node)
-        if name not in table and self.evaluator.columns.pop(name, None):
+        if name not in table and name in self.evaluator.columns:
             raise FormulaError(f"env holds no values for {name}.")
         return name in table
 
-    def _function(self, name: str) -> Any:
+    def _function(self, name: str) -> Function | None:
         """A built-in function; None for one of the user's."""
-        own: Callable[..., Any] = self.evaluator.env.get(name)  # type: ignore[assignment]
+        own: Any = self.evaluator.env.get(name)
         if not is_own_function(own):
             return self.evaluator.function(name)
         self.evaluator.functions[name] = own

@@ -127,7 +127,8 @@ class Quadrature(NamedTuple):
             centre, shifts, norms = recurrence(self.points, size, self.weights)
         except Unusable:  # There are no more distinct values than `size`.
             points, places = np.unique(self.points, return_inverse=True)
-            return self._replace(points=points, weights=np.bincount(places, self.weights))
+            weights = np.bincount(places, self.weights).astype(float)
+            return self._replace(points=points, weights=weights)
         points, vectors = np.linalg.eigh(np.diag(shifts) + np.diag(norms[1:-1], -1))
         origin = self.origin or centre
         points += centre - (origin - self.origin)

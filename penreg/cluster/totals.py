@@ -1,9 +1,9 @@
 """The pass that makes each fold's `Moments`."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,13 @@ from penreg.core.arrays import Ints
 from penreg.core.design import Tally
 from penreg.core.errors import DataError
 from penreg.core.moments import Moments, grouped
+from penreg.core.rows import Rows
 from penreg.core.spec import DesignSpec
 from penreg.formula import FormulaInput, selection
 from penreg.formula.from_formula import Kept, assemble
+from penreg.formula.misread import check_codes
+
+Summer: TypeAlias = Callable[[Rows, Sequence[Ints]], list[Moments]]
 
 MOST_FOLDS = 1_000
 #: The most that one partition's moments may take, over all folds.
@@ -53,23 +57,29 @@ class Totals(NamedTuple):
     log_weights: float
 
 
-def summarise(given: FormulaInput, folds: Any, response: str) -> tuple[DesignSpec, Totals]:
-    """Read a formula's Dask frame.
+class Reading:
+    """A formula's Dask frame, with its spec learned, ready to be summed.
 
     Parameters
     ----------
     folds : A `Deal`; fold labels, as a column's name or a Dask Series; or None for one part.
     response : ``"numeric"`` or ``"none"``.
     """
-    deal = folds if isinstance(folds, Deal) else None if folds is not None else Deal(1, 0)
-    source = Source(given, None if deal else folds)
-    spec = source.spec(response)
-    _check_size(deal.folds if deal else 1, len(spec.names))
-    summary = partial(_of_partition, source.reader, spec, deal, response)
-    totals = tree.reduce(source.frame, source.names, summary, _merged)
-    tally = source.ordered(totals.tally)
-    selection.check_some_left(tally)
-    return spec, totals._replace(tally=tally)
+
+    def __init__(self, given: FormulaInput, folds: Any, response: str) -> None:
+        deal = Deal(1, 0) if folds is None else folds if isinstance(folds, Deal) else None
+        self._source = source = Source(given, None if deal else folds)
+        self.spec = source.spec(response)
+        _check_size(deal.folds if deal else 1, len(self.spec.names))
+        self._plan = _Plan(source.reader, self.spec, deal, response)
+
+    def totals(self, summed: Summer = grouped) -> Totals:
+        """Read all the rows. `summed` gives the moments of groups of them."""
+        source = self._source
+        totals = tree.reduce(source.frame, source.names, partial(self._plan.of, summed), _merged)
+        tally = source.ordered(totals.tally)
+        selection.check_some_left(tally)
+        return totals._replace(tally=tally)
 
 
 def _check_size(folds: int, width: int) -> None:
@@ -83,55 +93,60 @@ def _check_size(folds: int, width: int) -> None:
         )
 
 
-def _of_partition(
-    reader: Reader,
-    spec: DesignSpec,
-    deal: Deal | None,
-    response: str,
-    part: pd.DataFrame,
-    number: int,
-) -> Totals:
-    kept, width = reader.evaluate(part), len(spec.names)
-    if deal:
-        codes, labels = deal.codes(len(kept.positions), number), list(range(deal.folds))
-    else:
-        column = kept.evaluator.table.raw(reader.keys["cv"]).iloc[kept.positions]
+class _Plan(NamedTuple):
+    """What a worker needs to sum a partition. Without a `deal`, the rows have fold labels."""
+
+    reader: Reader
+    spec: DesignSpec
+    deal: Deal | None
+    response: str
+
+    def of(self, summed: Summer, part: pd.DataFrame, number: int) -> Totals:
+        kept = self.reader.evaluate(part)
+        if not number and len(kept.positions):
+            # In memory too, only the first rows are searched for codes such as -999.
+            check_codes(kept.evaluator.columns, kept.positions, self.reader.template.formula)
+        codes, labels = self._folds(kept, number)
+        parts: dict[Any, Moments] = {}
+        for rows, counts in self._blocks(kept, codes.astype(np.int16)):
+            present = np.flatnonzero(counts)
+            groups = np.split(np.arange(len(rows.y)), counts[present].cumsum()[:-1])
+            for code, new in zip(present.tolist(), summed(rows, groups), strict=True):
+                label = labels[code]
+                parts[label] = Moments.merge([parts[label], new]) if label in parts else new
+        logs = 0.0 if kept.weights is None else float(np.log(kept.weights).sum())
+        return Totals(parts, kept.tally, logs)
+
+    def _folds(self, kept: Kept, number: int) -> tuple[Ints, Sequence[Any]]:
+        """Each kept row's position among the partition's fold labels, and those labels."""
+        if self.deal:
+            return self.deal.codes(len(kept.positions), number), range(self.deal.folds)
+        column = kept.evaluator.table.raw(self.reader.keys["cv"]).iloc[kept.positions]
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
-        _check_size(len(distinct), width)
-        labels = [None if pd.isna(label) else label for label in distinct.tolist()]
-    parts: dict[Any, Moments] = {}
-    for code, moments in _by_block(spec, kept, response, codes.astype(np.int16)):
-        label = labels[code]
-        parts[label] = Moments.merge([parts[label], moments]) if label in parts else moments
-    logs = 0.0 if kept.weights is None else float(np.log(kept.weights).sum())
-    return Totals(parts, kept.tally, logs)
+        _check_size(len(distinct), len(self.spec.names))
+        return codes, [None if pd.isna(label) else label for label in distinct.tolist()]
 
-
-def _by_block(
-    spec: DesignSpec, kept: Kept, response: str, codes: Any
-) -> Iterator[tuple[int, Moments]]:
-    """The moments of each fold in each block of rows."""
-    step = max(_BLOCK_CELLS // (len(spec.names) + 1), _LEAST_BLOCK_ROWS)
-    # Dask's workers hand freed memory back to the system at once, which makes new arrays costly.
-    spare = {label: value.data[:step].copy() for label, value in kept.values.items()}
-    for start in range(0, len(codes), step):
-        window = slice(start, start + step)
-        # Sorting each column by fold is several times faster than picking rows from the matrix.
-        order = np.argsort(codes[window], kind="stable")
-        at, values = start + order, {}
-        for label, value in kept.values.items():
-            data = value.data[window].take(order, 0, spare[label][: len(at)], mode="clip")
-            values[label] = value._replace(data=data)
-        block = kept._replace(
-            values=values,
-            response=kept.response and kept.response.take(at),
-            weights=None if kept.weights is None else kept.weights[at],
-            offset=None if kept.offset is None else kept.offset[at],
-            positions=kept.positions[at],
-        )
-        present = np.flatnonzero(counts := np.bincount(codes[window]))
-        groups = np.split(np.arange(len(at)), counts[present].cumsum()[:-1])
-        yield from zip(present, grouped(assemble(spec, block, response).rows, groups), strict=True)
+    def _blocks(self, kept: Kept, codes: Any) -> Iterator[tuple[Rows, Ints]]:
+        """Each block's rows, sorted by fold, and the number in each fold."""
+        step = max(_BLOCK_CELLS // (len(self.spec.names) + 1), _LEAST_BLOCK_ROWS)
+        # Dask's workers hand freed memory back to the system at once, so new arrays are costly.
+        spare = {label: value.data[:step].copy() for label, value in kept.values.items()}
+        for start in range(0, len(codes), step):
+            window = slice(start, start + step)
+            # Sorting each column is several times faster than picking rows from the matrix.
+            order = np.argsort(codes[window], kind="stable")
+            at, values = start + order, {}
+            for label, value in kept.values.items():
+                data = value.data[window].take(order, 0, spare[label][: len(at)], mode="clip")
+                values[label] = value._replace(data=data)
+            block = kept._replace(
+                values=values,
+                response=kept.response and kept.response.take(at),
+                weights=None if kept.weights is None else kept.weights[at],
+                offset=None if kept.offset is None else kept.offset[at],
+                positions=kept.positions[at],
+            )
+            yield assemble(self.spec, block, self.response).rows, np.bincount(codes[window])
 
 
 def _merged(parts: Sequence[Totals]) -> Totals:

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from penreg.core.arrays import Floats, Ints, Matrix, take_rows
+from penreg.core.arrays import Floats, Ints, Matrix, is_sparse, take_rows
 from penreg.core.path import Path
 from penreg.core.rows import Rows
 from penreg.core.work import checkpoint, parallel
@@ -26,12 +26,16 @@ class Moments:
     mean : (p + 1,)
     cross : (p + 1, p + 1)
         Weighted sums of centred products. A constant column's are exactly zero.
+    root : (m, p + 1) or None
+        A triangular R with R'R = `cross`, from a QR of the rows. It has twice the digits, for
+        nearly dependent columns whose rows are not at hand.
     """
 
     count: int
     weight: float
     mean: Floats
     cross: Floats
+    root: Floats | None = None
 
     @staticmethod
     def of(rows: Rows, positions: Ints | None = None) -> "Moments":
@@ -53,7 +57,10 @@ class Moments:
         cross = np.ascontiguousarray(spread.T) @ spread
         for part in parts:
             cross += part.cross
-        return Moments(sum(part.count for part in parts), float(weight), origin + centre, cross)
+        roots = [part.root for part in parts if part.root is not None]
+        root = np.linalg.qr(np.vstack([*roots, spread]), "r") if len(roots) == len(parts) else None
+        count = sum(part.count for part in parts)
+        return Moments(count, float(weight), origin + centre, cross, root)
 
     def products(self, centred: bool) -> Floats:
         """`cross`, or the products about zero that a model without an intercept needs."""
@@ -62,12 +69,15 @@ class Moments:
     def rss(self, path: Path) -> Floats:
         """The weighted sum of squared errors on these rows, at each point of a path."""
         used = path.columns
+        bias = self.mean[-1] - path.intercepts - self.mean[used] @ path.coefs
+        if self.root is not None:
+            errors = self.root[:, -1:] - self.root[:, used] @ path.coefs
+            return (errors**2).sum(axis=0) + self.weight * bias**2
         whole = 2 * len(used) > len(self.mean)
         coefs = path.dense() if whole else path.coefs
         cross = self.cross[:-1] if whole else self.cross[used]
         inner = cross[:, :-1] if whole else cross.take(used, axis=1)
         spread = np.einsum("jl,jl->l", inner @ coefs - 2 * cross[:, -1:], coefs)
-        bias = self.mean[-1] - path.intercepts - self.mean[used] @ path.coefs
         return np.maximum(self.cross[-1, -1] + spread, 0) + self.weight * bias**2
 
 
@@ -89,13 +99,24 @@ def grouped(rows: Rows, groups: Sequence[Ints]) -> list[Moments]:
     target, weights = rows.target, rows.weights
     if weights is not None:
         groups = [group[weights[group] > 0] for group in groups]
-    total = sum(map(len, groups))
+    total, x = sum(map(len, groups)), rows.x
+    if len(groups) > 2 and _worth_sorting(x):
+        order = np.concatenate(groups)
+        x, target = take_rows(x, order), target[order]
+        weights = None if weights is None else weights[order]
+        groups = np.split(np.arange(total), np.cumsum([len(group) for group in groups[:-1]]))
     lanes = max(1, min(_LANES // len(groups), total // (len(groups) * max(2 * p, 4096))))
     lanes = max(lanes, 2) if len(groups) == 1 and total * p * p > 1e8 else lanes
     pieces = [piece for group in groups for piece in _cut(group, lanes)]
     seconds = total * p * (1e-9 + p * 1e-11) - 5e-5 * len(pieces)
-    parts = parallel(lambda piece: _summed(rows.x, target, weights, piece), pieces, seconds)
+    parts = parallel(lambda piece: _summed(x, target, weights, piece), pieces, seconds)
     return [Moments.merge(parts[k : k + lanes]) for k in range(0, len(parts), lanes)]
+
+
+def _worth_sorting(x: Matrix) -> bool:
+    """Whether to copy `x` in group order: each scattered group reads most of a column-major one."""
+    n, p = x.shape
+    return not is_sparse(x) and x.flags.f_contiguous and n <= 100 * p and 2**17 < n * p <= 2**22
 
 
 def _cut(positions: Ints, pieces: int) -> list[Ints]:

@@ -1,5 +1,6 @@
 """From a user's data and `cv` to what a solver needs, and what a result remembers of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from penreg.core import checks
+from penreg.core.arrays import Ints
 from penreg.core.design import Design, Tally
 from penreg.core.errors import DataError, PenregError
 from penreg.core.moments import Moments
@@ -16,6 +18,7 @@ from penreg.core.spec import DesignSpec
 from penreg.formula import FormulaInput, Input
 from penreg.formula.selection import row_notes
 from penreg.models.lazy import is_dask
+from penreg.solvers.triangle import Triangle
 from penreg.tuning.folds import Draw, Folds
 from penreg.tuning.split import Split
 
@@ -67,15 +70,17 @@ def prepare(
     response: str = "numeric",
     sparse: bool = False,
     draw: Draw = "glmnet",
+    factored: bool = False,
 ) -> tuple[Training, Split]:
     """Build the design and its folds. `response` and `sparse` are as for ``Input.design``.
 
     A Dask frame gives no design, and a split that holds each fold's moments in place of rows.
+    If `factored` and the columns are nearly dependent, it is read again for the moments' `root`.
     """
     if isinstance(cv, bool | np.bool_):
         raise PenregError(f"cv={cv} is not a fold count. Use cv=10, or cv=None for no validation.")
     if isinstance(source, FormulaInput) and is_dask(source.data):
-        return _from_dask(source, cv, seed, response)
+        return _from_dask(source, cv, seed, response, factored)
     reserved = (cv,) if isinstance(cv, str) and cv != "loo" else ()
     design = source.design(response=response, reserved=reserved, sparse=sparse)
     if response == "numeric":
@@ -114,8 +119,10 @@ def _seed(seed: int) -> int:
     return checks.count("seed", seed, 1 - 2**31, 2**31 - 1)
 
 
-def _from_dask(source: FormulaInput, cv: Any, seed: int, response: str) -> tuple[Training, Split]:
-    from penreg.cluster import Deal, summarise
+def _from_dask(
+    source: FormulaInput, cv: Any, seed: int, response: str, factored: bool
+) -> tuple[Training, Split]:
+    from penreg.cluster import Deal, Reading
 
     folds, labelled = cv, is_dask(cv) or (isinstance(cv, str) and cv != "loo")
     if isinstance(cv, Real):
@@ -125,7 +132,8 @@ def _from_dask(source: FormulaInput, cv: Any, seed: int, response: str) -> tuple
             "With a Dask frame, cv must be a fold count, fold labels as a column's name or a Dask "
             f"Series, or None; not {repr(cv) if isinstance(cv, str) else type(cv).__name__}."
         )
-    spec, (parts, tally, log_weights) = summarise(source, folds, response)
+    reading = Reading(source, folds, response)
+    spec, (parts, tally, log_weights) = reading.spec, reading.totals()
     whole = Moments.merge(list(parts.values()))
     shifted = spec.offsets or spec.needs_offset
     if response == "numeric" and not (whole.cross[-1, -1] or shifted):
@@ -137,8 +145,15 @@ def _from_dask(source: FormulaInput, cv: Any, seed: int, response: str) -> tuple
             f"A Dask frame needs three rows a fold, but there are {tally.used:,} for {count:,} "
             "folds. Use fewer folds, or bring the rows into memory with compute()."
         )
+    if factored and not Triangle.of(whole).well_conditioned:
+        parts = reading.totals(_rooted).parts
     training = Training(spec, tally, row_notes(tally), log_weights)
     return training, Split(None, None, tuple(parts[label] for label in labels))
+
+
+def _rooted(rows: Rows, groups: Sequence[Ints]) -> list[Moments]:
+    triangles = (Triangle.of(rows.take(group)) for group in groups)
+    return [Moments(t.count, t.weight, t.mean, t.r.T @ t.r, t.r) for t in triangles]
 
 
 def _fold_labels(parts: dict[Any, Moments]) -> list[Any]:

@@ -62,7 +62,7 @@ def vif(
             if data is None:
                 raise PenregError("vif() takes a fit, or a formula and its data.")
             source = FormulaInput(formula, data, weights, None, subset, env)
-            training, split = prepare(source, response="none")
+            training, split = prepare(source, response="none", factored=True)
             return _table(training.spec, Triangle.of(split.whole))
         if any(given is not None for given in (data, weights, subset, env)):
             raise PenregError("A fit brings its own data and weights, so pass it to vif() alone.")

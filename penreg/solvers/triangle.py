@@ -191,6 +191,8 @@ def _centred(data: Data) -> Triangle:
 
 
 def _from_moments(moments: Moments) -> Triangle:
+    if moments.root is not None:
+        return Triangle(moments.root, moments.mean, moments.weight, moments.count)
     norms = np.sqrt(np.maximum(moments.cross.diagonal(), 0))
     scale = np.where(norms > 0, norms, 1)
     correlations = moments.cross / scale / scale[:, None]

@@ -122,6 +122,18 @@ def test_a_huge_mean_costs_no_digits(data, spread):
         assert_allclose(ours.params[1:], theirs.params[1:], rtol=1e-6)
 
 
+@pytest.mark.parametrize("formula", ["y ~ poly(year, 3, raw = TRUE)", "I(x + y / 1e7) ~ x + z"])
+def test_nearly_dependent_columns_keep_their_digits(data, spread, formula):
+    data["year"] = 1990 + np.arange(len(data)) % 31
+    ours, theirs = (penreg.lm(formula, d, weights="w") for d in (spread(data), data))
+    assert_series_equal(ours.params, theirs.params, rtol=1e-7, atol=1e-15)
+    assert_series_equal(ours.bse, theirs.bse, rtol=1e-8, atol=0)
+    ours, theirs = (penreg.best_subset(formula, d, cv="fold") for d in (spread(data), data))
+    assert_frame_equal(ours.cv, theirs.cv, rtol=1e-7, atol=0)
+    ours, theirs = (penreg.vif(formula + " + k", d) for d in (spread(data), data))
+    assert_frame_equal(ours, theirs, rtol=1e-8)
+
+
 def test_drawn_folds_are_repeatable_even_and_follow_the_seed(data, spread):
     def curve(**options):
         return penreg.lasso(FORMULA, spread(data), **options).cv
@@ -150,6 +162,8 @@ def test_warnings_reach_the_caller_once(data, spread):
     assert len(caught) == 1
     with pytest.warns(PenregWarning, match="differ only by case"):
         penreg.lm("y ~ g", spread(data.assign(g=data.g.replace("a", "B"))))
+    with pytest.warns(PenregWarning, match="z holds -999"):
+        penreg.lm("y ~ z", spread(data.assign(z=data.z.where(data.k > 1, -999))))
 
 
 def test_a_saved_fit_predicts_as_before(data, spread, tmp_path):

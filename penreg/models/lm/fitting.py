@@ -63,7 +63,8 @@ def lm(
     0.8195
     """
     with working(n_jobs, progress):
-        training, split = prepare(FormulaInput(formula, data, weights, offset, subset, env))
+        source = FormulaInput(formula, data, weights, offset, subset, env)
+        training, split = prepare(source, factored=True)
         return fit_linear(training, split.whole)
 
 

@@ -58,7 +58,7 @@ class BestSubset(Model[SubsetResults]):
 
     def _fit(self, cv: Any, seed: int) -> SubsetResults:
         seed = checks.count("seed", seed, 1 - 2**31, 2**31 - 1)
-        return fit_subsets(*prepare(self.source, cv, seed), self.options, seed)
+        return fit_subsets(*prepare(self.source, cv, seed, factored=True), self.options, seed)
 
 
 @named_keywords
