@@ -58,9 +58,10 @@ def in_ikpls(x, y, ncomp, scale, folds):
 def race(method, x, y, ncomp, *, scale=False, cv=10, least=2, label=""):
     """`least` is the target against pls."""
     model = MODELS[method](y, x, ncomp=ncomp, scale=scale)
+    folds = model.fit(cv).folds.to_numpy()
     peers = [in_pls(method, x, y, ncomp, scale, cv)]
     if method == "plsr":
-        peers.insert(0, in_ikpls(x, y, ncomp, scale, model.fit(cv).folds.to_numpy()))
+        peers.insert(0, in_ikpls(x, y, ncomp, scale, folds))
     targets = {peer.name: 2 for peer in peers} | {"pls": least}
 
     def check(fit, answers):

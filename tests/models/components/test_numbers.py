@@ -154,3 +154,9 @@ def test_threads_change_no_digit(model, shape):
     one, two = (model(y, x, ncomp=20, scale=True).fit(4, n_jobs=jobs) for jobs in (1, 2))
     assert_frame_equal(one.path, two.path, check_exact=True)
     assert_frame_equal(one.msep, two.msep, check_exact=True)
+
+
+def test_the_layout_of_x_in_memory_does_not_matter():
+    y, x, w = drawn(2000, 80)
+    rows, columns = (PLSR(y, each, weights=w, ncomp=9).fit() for each in (x, np.asfortranarray(x)))
+    assert_allclose(columns.msep, rows.msep, rtol=1e-10)
