@@ -76,7 +76,7 @@ def _coef(fit: Regsubsets, id: Any = None) -> Any:
     rows, order, first = _rows(fit, id), fit._order, int(fit._training.spec.intercept)
     path = fit._path.select(rows)
     values = np.vstack([path.intercepts[None][:first], path.dense()[order]])
-    used = np.append(np.ones(first, bool), fit._members[np.ix_(rows, order)].any(axis=0))
+    used = np.append(np.ones(first, bool), fit._members[rows][:, order].any(axis=0))
     table = RFrame(values[used], np.array(fit.xnames, object)[used], fit._ids[rows])
     return table if np.ndim(id) else table.iloc[:, 0].rename(None)
 

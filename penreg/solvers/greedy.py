@@ -47,7 +47,9 @@ class Candidates:
 
     def whole(self, columns: Collection[int]) -> Ints:
         """Every column of the groups that `columns` touch, and the forced ones, which are first."""
-        touched = np.isin(self.groups, self.groups[list(columns)]) & ~self.forced
+        used = np.zeros(self.groups.max(initial=0) + 1, bool)
+        used[self.groups[np.fromiter(columns, np.intp)]] = True
+        touched = used[self.groups] & ~self.forced
         return np.append(np.flatnonzero(self.forced), np.flatnonzero(touched))
 
 
