@@ -27,6 +27,7 @@ class Malformed(ValueError):
 
 
 def _plain(value: Any) -> Any:
+    """Results hold NumPy's scalars as often as Python's."""
     return value.item() if isinstance(value, np.generic) else value
 
 

@@ -54,6 +54,10 @@ class BareLinearResults(LinearResults):
     def _errors(self) -> Floats:
         return self.standard_errors
 
+    @property
+    def _root(self) -> Floats:
+        return _WITHHELD
+
     def _check_estimable(self, new: NewRows) -> None:
         if len(aliased := self.least_squares.aliased):
             names = listing(self.training.spec.names[j] for j in aliased)

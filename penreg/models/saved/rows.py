@@ -58,5 +58,6 @@ class Withheld:
             "row could be read from them. Use the original fit."
         )
 
-    __array__ = __array_ufunc__ = __getitem__ = __iter__ = __len__ = __mul__ = _refuse
+    __array__ = __array_ufunc__ = __getitem__ = __iter__ = __len__ = _refuse
+    __mul__ = __rmul__ = _refuse
     shape = size = T = property(_refuse)
