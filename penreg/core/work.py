@@ -5,13 +5,15 @@ the caller's thread waits, draws the progress bar and stays free to take Ctrl-C.
 thread and the pieces never depend on the thread count, so neither do the answers.
 """
 
+import atexit
 import os
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from concurrent.futures import FIRST_EXCEPTION, Future, wait
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
@@ -31,26 +33,49 @@ STOP, DONE = 0, 1
 #: Estimated seconds of work below which starting threads costs more than it gains.
 WORTH_THREADS = 2e-3
 QUIET_SECONDS = 2.0
+_THREAD_NAME = "penreg"
+
+
+def _watched() -> bool:
+    """Whether a person is reading, in a notebook or a terminal."""
+    if type(sys.stderr).__module__.startswith("ipykernel."):
+        return True
+    try:
+        return sys.stdout.isatty() and sys.stderr.isatty()
+    except (AttributeError, ValueError):  # A stream may be None, or closed.
+        return False
 
 
 class _Bar:
-    """A progress bar that appears once the work has proved long."""
+    """A progress bar that appears once the work has proved long.
+
+    A fit has stages, such as the path and then its folds, whose lengths are not known ahead. The
+    bar fills once for each, and says so.
+    """
 
     def __init__(self) -> None:
         self.started = time.monotonic()
+        self.due = QUIET_SECONDS
+        self.stage, self.fraction = 1, 0.0
         self.tqdm: Any = None
 
     def show(self, fraction: float) -> None:
-        if self.tqdm is None:
-            if time.monotonic() - self.started < QUIET_SECONDS:
-                return
-            from tqdm import tqdm
+        waited = time.monotonic() - self.started
+        if waited < self.due:
+            return
+        from tqdm import tqdm
 
-            watched = "ipykernel" in sys.modules or (sys.stdout.isatty() and sys.stderr.isatty())
-            layout = "penreg: {percentage:3.0f}%|{bar}|"
-            self.tqdm = tqdm(total=1.0, bar_format=layout, leave=False, disable=not watched)
-        self.tqdm.n = min(fraction, 1.0)
-        self.tqdm.refresh()
+        self.due = waited + 0.1
+        if fraction < self.fraction - 0.25:
+            self.stage, self.fraction = self.stage + 1, 0.0
+        self.fraction = min(max(self.fraction, fraction), 1.0)
+        label = f"penreg {tqdm.format_interval(waited)}, stage {self.stage}"
+        if self.tqdm is None:
+            self.tqdm = tqdm(
+                desc=label, total=1, initial=self.fraction, bar_format="{l_bar}{bar}|", leave=False
+            )
+        self.tqdm.n = self.fraction
+        self.tqdm.set_description_str(label)
 
     def close(self) -> None:
         if self.tqdm is not None:
@@ -69,7 +94,8 @@ class _Task:
 
     def fraction(self) -> float:
         pieces = self.pieces
-        if pieces:
+        # A piece that reports for itself knows more than the step it has just shared out.
+        if pieces and not (self.parent and self.signals[DONE]):
             return sum(piece.fraction() for piece in pieces) / len(pieces)
         return float(self.signals[DONE])
 
@@ -124,7 +150,7 @@ def working(n_jobs: int | None = None, progress: bool = True) -> Iterator[None]:
         yield
         return
     task = _Task(threads)
-    task.bar = _Bar() if shown else None
+    task.bar = _Bar() if shown and _watched() else None
     token = _current.set(task)
     try:
         with _serial_blas:
@@ -168,17 +194,27 @@ def parallel(function: Callable[[T], R], items: Iterable[T], seconds: float) -> 
 
 
 def _threaded(task: _Task, function: Callable[[T], R], items: list[T]) -> list[R]:
-    def start(piece: _Task, item: T) -> R:
-        _current.set(piece)
-        checkpoint()
-        result = function(item)
-        piece.signals[DONE] = 1
-        return result
+    pieces = task.pieces = [_Task(max(1, task.threads // len(items)), task) for _ in items]
+    futures: list[Future[R]] = [Future() for _ in items]
+    queue = deque(zip(pieces, items, futures, strict=True))
 
-    task.pieces = [_Task(max(1, task.threads // len(items)), task) for _ in items]
-    pool = ThreadPoolExecutor(task.threads, thread_name_prefix="penreg")
+    def serve() -> None:
+        with suppress(IndexError):
+            while True:
+                piece, item, future = queue.popleft()
+                _current.set(piece)
+                try:
+                    checkpoint()
+                    result = function(item)
+                    piece.signals[DONE] = 1
+                    future.set_result(result)
+                except BaseException as error:
+                    future.set_exception(error)
+
     try:
-        futures = [pool.submit(start, *pair) for pair in zip(task.pieces, items, strict=True)]
+        # Python would wait at exit for an executor's threads, however the program ended.
+        for _ in range(min(task.threads, len(items))):
+            threading.Thread(target=serve, name=_THREAD_NAME, daemon=True).start()
         pending = set(futures)
         while pending:
             checkpoint()
@@ -188,10 +224,27 @@ def _threaded(task: _Task, function: Callable[[T], R], items: list[T]) -> list[R
         # In order, so that the error raised is the same on any number of threads.
         return [future.result() for future in futures]
     finally:
-        for piece in task.pieces:
-            piece.stop()
         task.pieces = []
-        pool.shutdown(wait=False, cancel_futures=True)
+        for piece in pieces:
+            piece.stop()
+
+
+@atexit.register
+def _wait_for_abandoned_threads() -> None:
+    """An orderly exit unloads LAPACK and LLVM, which would crash a thread still inside them.
+
+    A script that Ctrl-C ends need not wait: Python kills it by the signal and unloads nothing.
+    """
+    if isinstance(getattr(sys, "last_value", None), KeyboardInterrupt) and not hasattr(sys, "ps1"):
+        return
+    for thread in threading.enumerate():
+        if thread.name == _THREAD_NAME and thread.is_alive():
+            thread.join()
+
+
+def ranges(count: int, pieces: int) -> list[slice]:
+    """`count` positions in nearly equal runs, to hand to `parallel`."""
+    return [slice(count * k // pieces, count * (k + 1) // pieces) for k in range(pieces)]
 
 
 def run(function: Callable[[], R], seconds: float) -> R:
@@ -210,6 +263,17 @@ def checkpoint(fraction: float | None = None) -> None:
         task.signals[DONE] = fraction
     if task.bar:
         task.bar.show(task.fraction())
+
+
+def announce(sentence: str) -> bool:
+    """Print a line where a progress bar would show, and say whether there is such a place."""
+    task = _current.get()
+    while task and task.parent:
+        task = task.parent
+    if not (task and task.bar):
+        return False
+    (print if task.bar.tqdm is None else task.bar.tqdm.write)(sentence, file=sys.stderr)
+    return True
 
 
 def signals() -> Floats:

@@ -1,6 +1,6 @@
 """How kernels are compiled, and how they reach BLAS and LAPACK."""
 
-import sys
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -8,7 +8,10 @@ import numba
 import numpy as np
 from llvmlite import binding, ir
 from numba.core import cgutils, event, types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import get_cython_function_address, intrinsic
+
+from penreg.core.work import announce, run
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -24,9 +27,14 @@ _OPTIONS = {
 def kernel(function: F) -> F:
     """Compile on first use, and keep the machine code on disk."""
     try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+        dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # No folder can be written to, so each process compiles afresh.
-        return cast(F, numba.njit(**_OPTIONS)(function))
+        dispatcher = numba.njit(**_OPTIONS)(function)
+        _Notice.outlook = "set NUMBA_CACHE_DIR to a writable folder to keep it for next time"
+    # On the caller's thread, Ctrl-C would wait for LLVM, or be lost in one of its callbacks.
+    compile_for = dispatcher._compile_for_args
+    dispatcher._compile_for_args = lambda *args: run(lambda: compile_for(*args), seconds=5)
+    return cast(F, dispatcher)
 
 
 def inner(function: F) -> F:
@@ -43,17 +51,24 @@ class _Notice(event.Listener):
     """Says once why the first call waits."""
 
     said = False
+    outlook = "later calls will not wait"
 
     def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("penreg."):
-            self.said = True
-            print("penreg: compiling a solver; later calls will not wait.", file=sys.stderr)
+        self.said = self.said or announce(f"penreg: compiling a solver; {self.outlook}.")
 
     def on_end(self, ended: Any) -> None:
         pass
 
 
 event.register("numba:compile", _Notice())
+
+# A child forked while another thread compiles would inherit a lock that nobody will release.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
 #: Character arguments of BLAS and LAPACK.
 LOWER, UPPER, PLAIN, TRANSPOSED, RIGHT = (np.uint8(ord(letter)) for letter in "LUNTR")
