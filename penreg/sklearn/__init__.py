@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 if find_spec("sklearn") is None:
     raise ModuleNotFoundError(
-        "penreg.sklearn needs scikit-learn. Install it with: pip install 'penreg[sklearn]'",
+        "penreg.sklearn needs scikit-learn. Install it with: pip install scikit-learn",
         name="sklearn",
     )
 

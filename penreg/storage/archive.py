@@ -143,7 +143,7 @@ def _check_version(head: Any) -> None:
     if version > VERSION:
         raise PenregError(
             f"has format version {version}, and this release of penreg reads up to {VERSION}. "
-            "A newer release wrote it: pip install --upgrade penreg"
+            "A newer release wrote it, so upgrade penreg to open it."
         )
 
 

@@ -171,4 +171,4 @@ def test_a_missing_weight_is_refused():
 def test_without_scikit_learn_the_import_says_what_to_install():
     code = "import sys; sys.modules['sklearn'] = None; import penreg.sklearn"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert "pip install 'penreg[sklearn]'" in done.stderr
+    assert "pip install scikit-learn" in done.stderr
