@@ -37,6 +37,11 @@ def count(name: str, value: object, low: float = 0, high: float = math.inf) -> i
     raise PenregError(f"{name} must be a whole number{_span(low, high)}, not {value!r}.")
 
 
+def seed(value: object) -> int:
+    """`value` as an int, if R's ``set.seed`` would take it."""
+    return count("seed", value, 1 - 2**31, 2**31 - 1)
+
+
 def flag(name: str, value: object) -> bool:
     """`value`, if it is True or False."""
     if isinstance(value, bool | np.bool_):

@@ -52,6 +52,11 @@ class Design:
     notes: tuple[str, ...] = ()
     digest: Floats | None = None
 
+    @property
+    def labels(self) -> pd.Index:
+        """The caller's label for each kept row."""
+        return self.index[self.kept]
+
     def verified(self) -> Rows:
         """The rows, for use after the fit; an error if the caller has since edited their array."""
         if self.digest is not None and not _matches(self.rows.x, self.digest):

@@ -79,7 +79,7 @@ class Poisson(Family):
     def deviance(self, y: Floats, eta: Floats) -> Floats:
         # In terms of log(mean / y) nothing of the size of a huge count is subtracted.
         y = beside(y, eta)
-        gap = eta - _log(y)
+        gap = eta - log_or_zero(y)
         with np.errstate(over="ignore"):
             return 2 * np.where(y > 0, np.where(y > 0, y, 1) * (np.expm1(gap) - gap), np.exp(gap))
 
@@ -126,7 +126,7 @@ class Multinomial(Family):
 
     def deviance(self, y: Floats, eta: Floats) -> Floats:
         y, eta = beside(y, eta), eta - eta.max(axis=-1, keepdims=True)
-        return 2 * ((y * (_log(y) - eta)).sum(axis=-1) + np.log(np.exp(eta).sum(axis=-1)))
+        return 2 * ((y * (log_or_zero(y) - eta)).sum(axis=-1) + np.log(np.exp(eta).sum(axis=-1)))
 
     def saturated(self, rows: Rows) -> float:
         if rows.y.ndim == 1:
@@ -217,7 +217,7 @@ class Binomial(Multinomial):
     def deviance(self, y: Floats, eta: Floats) -> Floats:
         y = beside(y, eta)
         loss = np.log1p(np.exp(-np.abs(eta))) + ((eta > 0) - y) * eta
-        return 2 * (loss + (y * _log(y) + (1 - y) * _log(1 - y)))
+        return 2 * (loss + (y * log_or_zero(y) + (1 - y) * log_or_zero(1 - y)))
 
     def classify(self, eta: Floats) -> Ints:
         return (eta > 0).astype(np.intp)
@@ -256,7 +256,7 @@ def beside(y: Floats, eta: Floats) -> Floats:
     return y if y.ndim == eta.ndim else y[:, None]
 
 
-def _log(y: Floats) -> Floats:
+def log_or_zero(y: Floats) -> Floats:
     """The logarithm, and 0 at 0, for use in y log y."""
     return np.log(np.where(y > 0, y, 1))
 
@@ -267,7 +267,7 @@ def _stirling_gap(y: Floats) -> Floats:
 
     large = np.maximum(y, 1e4)
     series = -0.5 * np.log(2 * np.pi * large) - 1 / (12 * large)
-    return np.where(y > 1e4, series, y * _log(y) - y - gammaln(y + 1))
+    return np.where(y > 1e4, series, y * log_or_zero(y) - y - gammaln(y + 1))
 
 
 def _require_counts(design: Design) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from penreg.core.arrays import Floats, Ints, Matrix, is_sparse, take_rows
 from penreg.core.path import Path
 from penreg.core.rows import Rows
-from penreg.core.work import checkpoint, parallel
+from penreg.core.work import checkpoint, parallel, ranges
 
 #: A fixed number, not the thread count, so that sums are rounded alike on every machine.
 _LANES = 8
@@ -107,7 +107,7 @@ def grouped(rows: Rows, groups: Sequence[Ints]) -> list[Moments]:
         groups = np.split(np.arange(total), np.cumsum([len(group) for group in groups[:-1]]))
     lanes = max(1, min(_LANES // len(groups), total // (len(groups) * max(2 * p, 4096))))
     lanes = max(lanes, 2) if len(groups) == 1 and total * p * p > 1e8 else lanes
-    pieces = [piece for group in groups for piece in _cut(group, lanes)]
+    pieces = [group[part] for group in groups for part in ranges(len(group), lanes)]
     seconds = total * p * (1e-9 + p * 1e-11) - 5e-5 * len(pieces)
     parts = parallel(lambda piece: _summed(x, target, weights, piece), pieces, seconds)
     return [Moments.merge(parts[k : k + lanes]) for k in range(0, len(parts), lanes)]
@@ -117,11 +117,6 @@ def _worth_sorting(x: Matrix) -> bool:
     """Whether to copy `x` in group order: each scattered group reads most of a column-major one."""
     n, p = x.shape
     return not is_sparse(x) and x.flags.f_contiguous and n <= 100 * p and 2**17 < n * p <= 2**22
-
-
-def _cut(positions: Ints, pieces: int) -> list[Ints]:
-    n = len(positions)
-    return [positions[n * k // pieces : n * (k + 1) // pieces] for k in range(pieces)]
 
 
 def _summed(x: Matrix, y: Floats, weights: Floats | None, positions: Ints) -> Moments:

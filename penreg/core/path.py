@@ -28,6 +28,7 @@ class Path:
         Degrees of freedom without the intercept, where they are not the count of nonzero slopes.
     ended : Why the path stops before its grid does, as a clause; otherwise empty.
     unsolved : The tuning values at which the solver fell short of its tolerance.
+    passes : Those of cyclic descent, which glmnet reports; 0 from every other solver.
     deviations : (width,) or None
         Each column's 1/n standard deviation, where the solver found it on its way.
     """

@@ -13,8 +13,8 @@ from random import Random
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from penreg.core import checks
 from penreg.core.arrays import Floats, Ints
-from penreg.core.checks import count, flag, one_of
 from penreg.core.errors import PenregError
 
 SAMPLE_KINDS = ("Rejection", "Rounding")
@@ -43,8 +43,8 @@ class RandomStream:
     """
 
     def __init__(self, seed: int, sample_kind: str = "Rejection") -> None:
-        start = np.uint32(count("seed", seed, -_LARGEST, _LARGEST) % 2**32)
-        self.sample_kind = one_of("sample_kind", sample_kind, SAMPLE_KINDS)
+        start = np.uint32(checks.seed(seed) % 2**32)
+        self.sample_kind = checks.one_of("sample_kind", sample_kind, SAMPLE_KINDS)
         self._twister = Random(0)
         self._twister.setstate((3, (*(_SCALE * start + _SHIFT).tolist(), 624), None))
         self._ahead: NDArray[np.uint32] = np.empty(0, np.uint32)
@@ -57,13 +57,13 @@ class RandomStream:
         self, n: int, size: int, replace: bool = False, prob: ArrayLike | None = None
     ) -> Ints:
         """`size` positions below `n`: R's ``sample.int(n, size, replace, prob) - 1``."""
-        n, size = count("n", n, 0, _LARGEST), count("size", size, 0, _LARGEST)
-        if size > n and not (flag("replace", replace) and n):
+        n, size = checks.count("n", n, 0, _LARGEST), checks.count("size", size, 0, _LARGEST)
+        if size > n and not (checks.flag("replace", replace) and n):
             advice = " Pass replace=True, or a smaller size." if n else ""
             raise PenregError(f"Cannot take a sample of {size:,} from {n:,} items.{advice}")
         if prob is not None:
             return self._weighted(_shares(prob, n, 1 if replace else size), size, replace)
-        if flag("replace", replace):
+        if checks.flag("replace", replace):
             return self._below(n, size)
         if n > 10**7 and size <= n / 2:
             return self._distinct(n, size)
@@ -290,7 +290,7 @@ def _finite(name: str, values: ArrayLike) -> Floats:
 
 def _recycled(name: str, values: ArrayLike, n: int) -> Floats:
     array = _finite(name, values)
-    return array[np.arange(count("n", n, 0, _LARGEST)) % len(array)]
+    return array[np.arange(checks.count("n", n, 0, _LARGEST)) % len(array)]
 
 
 def _shares(prob: ArrayLike, n: int, needed: int) -> Floats:

@@ -80,7 +80,7 @@ class PCAResults(Scored, Saveable):
         design = self.training.needed("approximate()")
         values = found.scores(design.verified().x) @ (found.loadings.T * found.divisors)
         values += found.centre[:-1]
-        return pd.DataFrame(values, design.index[design.kept], list(design.spec.names), copy=False)
+        return pd.DataFrame(values, design.labels, list(design.spec.names), copy=False)
 
     def summary(self, width: int = 80) -> Summary:
         """The table of R's ``summary(prcomp(...))``, wrapped at `width`, and any notes."""

@@ -83,12 +83,7 @@ class Results(Saveable):
     @property
     def folds(self) -> pd.Series | None:
         """Each kept row's fold; None without validation."""
-        if self.validation is None:
-            return None
-        design, folds = self.training.needed("folds"), self.training.folds
-        assert folds
-        labels = pd.api.extensions.take(folds.names, folds.codes(len(design.kept)), allow_fill=True)
-        return pd.Series(labels, design.index[design.kept], name="fold")
+        return self.training.fold_labels() if self.validation else None
 
     @property
     def criteria(self) -> pd.DataFrame:
@@ -144,7 +139,7 @@ class Results(Saveable):
     def fittedvalues(self) -> Any:
         """The fitted response for each kept row."""
         design = self.training.needed("fittedvalues")
-        return self._presented(self._training_link(), slice(None), design.index[design.kept])
+        return self._presented(self._training_link(), slice(None), design.labels)
 
     @property
     def resid(self) -> Any:

@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from penreg.core import checks
 from penreg.core.arrays import Ints
@@ -20,7 +21,7 @@ from penreg.formula.selection import row_notes
 from penreg.models.lazy import is_dask
 from penreg.solvers.triangle import Triangle
 from penreg.tuning.folds import Draw, Folds
-from penreg.tuning.split import Split
+from penreg.tuning.split import GROUPED_ROWS, Split
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +61,13 @@ class Training:
     def rows(self, purpose: str) -> Rows:
         """The training rows, unchanged since the fit."""
         return self.needed(purpose).verified()
+
+    def fold_labels(self) -> pd.Series:
+        """Each kept row's fold; NaN for a row that no fold holds out."""
+        design, folds = self.needed("folds"), self.folds
+        assert folds
+        labels = pd.api.extensions.take(folds.names, folds.codes(len(design.kept)), allow_fill=True)
+        return pd.Series(labels, design.labels, name="fold")
 
 
 def prepare(
@@ -115,10 +123,6 @@ def _nothing_to_explain(spec: DesignSpec, value: float, n: int) -> DataError:
     )
 
 
-def _seed(seed: int) -> int:
-    return checks.count("seed", seed, 1 - 2**31, 2**31 - 1)
-
-
 def _from_dask(
     source: FormulaInput, cv: Any, seed: int, response: str, factored: bool
 ) -> tuple[Training, Split]:
@@ -126,7 +130,7 @@ def _from_dask(
 
     folds, labelled = cv, is_dask(cv) or (isinstance(cv, str) and cv != "loo")
     if isinstance(cv, Real):
-        folds = Deal(checks.count("cv", cv, 2), _seed(seed))
+        folds = Deal(checks.count("cv", cv, 2), checks.seed(seed))
     elif not (labelled or cv is None):
         raise PenregError(
             "With a Dask frame, cv must be a fold count, fold labels as a column's name or a Dask "
@@ -140,7 +144,9 @@ def _from_dask(
         raise _nothing_to_explain(spec, whole.mean[-1], tally.used)
     labels = sorted(parts) if not labelled else _fold_labels(parts)
     # With fewer, the standard error is taken between rows, which moments do not keep apart.
-    if cv is not None and tally.used < 3 * (count := len(labels) if labelled else folds.folds):
+    if cv is not None and tally.used < GROUPED_ROWS * (
+        count := len(labels) if labelled else folds.folds
+    ):
         raise PenregError(
             f"A Dask frame needs three rows a fold, but there are {tally.used:,} for {count:,} "
             "folds. Use fewer folds, or bring the rows into memory with compute()."
@@ -169,7 +175,7 @@ def _folds(source: Input, design: Design, cv: Any, seed: int, draw: Draw) -> Fol
     if isinstance(cv, str) and cv == "loo":
         return Folds.from_codes(np.arange(n))
     if isinstance(cv, Real):
-        stream = RandomStream(_seed(seed))
+        stream = RandomStream(seed)
         strata = rows.y if design.spec.classes and rows.y.ndim == 1 else None
         return Folds.drawn(n, checks.count("cv", cv, 2), stream, draw, strata)
     if hasattr(cv, "get_n_splits"):

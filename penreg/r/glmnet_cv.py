@@ -25,7 +25,7 @@ from penreg.r.state import settings, stream
 from penreg.tuning.folds import Folds
 from penreg.tuning.measures import Measure, measure_for
 from penreg.tuning.relax import GAMMAS, by_gamma, choose
-from penreg.tuning.split import Split
+from penreg.tuning.split import GROUPED_ROWS, Split
 from penreg.tuning.validate import Score, cross_validate, summarised
 
 _DEFAULTS = {name: p.default for name, p in PARAMETERS.items()}
@@ -220,8 +220,7 @@ def _folds(setup: Setup, nfolds: int, foldid: Any) -> Folds:
         raise PenregError(
             f"Fold {weighted[0]} holds all the weight, which leaves none to train on."
         )
-    trains = ((name, folds.train(k, n)) for k, name in enumerate(folds.names.tolist()))
-    setup.family.check_folds(design, trains)
+    setup.family.check_folds(design, folds.named_trains(n))
     return folds
 
 
@@ -233,9 +232,9 @@ def _within_reach(
     if measure.name == "auc" and size < 10:
         warn('type_measure="auc" needs 10 rows a fold, so the deviance is used. Try fewer folds.')
         measure = measure_for(setup.family, None)
-    if grouped and size < 3:
+    if grouped and size < GROUPED_ROWS:
         warn("grouped=False is used, since there are fewer than 3 rows a fold.")
-    return measure, grouped and size >= 3
+    return measure, grouped and size >= GROUPED_ROWS
 
 
 def _validate(

@@ -87,7 +87,7 @@ def _predict(fit: Regsubsets, newdata: Any = None, id: Any = None) -> Any:
     path = fit._path.select(rows)
     if newdata is None:
         design, own = training.needed("predict()"), training.rows("predict()")
-        values, index = path.link(own.x, own.offset), design.index[design.kept]
+        values, index = path.link(own.x, own.offset), design.labels
     else:
         new = new_rows(training.spec, newdata)
         values, index = np.full((len(new.index), len(rows)), np.nan), new.index

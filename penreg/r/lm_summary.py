@@ -41,7 +41,7 @@ class LmSummary(RObject):
         """Each residual times the square root of its weight."""
         fit = self._fit._result
         design = fit.training.needed("residuals")
-        return RSeries(fit._weighted_residuals(), design.index[design.kept])
+        return RSeries(fit._weighted_residuals(), design.labels)
 
     @property
     def sigma(self) -> float:

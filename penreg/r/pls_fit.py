@@ -214,7 +214,7 @@ class Mvr(Called):
 
     def _by_row(self, values: Floats, counts: list[int] | None = None, one: bool = False) -> Any:
         design = self._result.training.needed("This")
-        rows = design.index[design.kept]
+        rows = design.labels
         return by_model(values, rows, counts or self._counts, self._response, one)
 
     def _coefficients(self, counts: list[int], intercept: bool, one: bool) -> Any:

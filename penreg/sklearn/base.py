@@ -55,8 +55,7 @@ class Estimator(BaseEstimator):
         options = {key: params[key] for key in params if key not in _FOR_FITTING} | options
         weights = positional_weights(sample_weight, len(y))
         model = self._model(y, X, weights=weights, intercept=self.fit_intercept, **options)
-        n_jobs = None if self.n_jobs == -1 else self.n_jobs
-        return _rowless(self._chosen(model.fit(cv, self.seed, n_jobs, progress=False)))
+        return _rowless(self._chosen(model.fit(cv, self.seed, self.n_jobs, progress=False)))
 
     def _folds(self) -> Any:
         return self.cv

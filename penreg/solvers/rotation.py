@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from scipy.linalg import lapack
 
 from penreg.core.arrays import Floats
-from penreg.core.work import checkpoint, parallel
+from penreg.core.work import checkpoint, parallel, ranges
 from penreg.solvers.triangle import back_substitute
 
 
@@ -99,6 +98,5 @@ class Prepared:
         step = max(2**17 // n, min(2 * n, 2048))
         blocks = [slice(start, start + step) for start in range(0, p, step)]
         lanes = 4 if len(blocks) >= 12 else 2 if len(blocks) > 1 else 1
-        ends = [len(blocks) * k // lanes for k in range(lanes + 1)]
-        runs = [blocks[a:b] for a, b in pairwise(ends)]
+        runs = [blocks[part] for part in ranges(len(blocks), lanes)]
         return parallel(function, runs, n * p * (1e-9 + depth * 1e-11))

@@ -55,11 +55,7 @@ def most_components(split: Split) -> int:
         held_out = max(part.count for part in split.parts) if split.n_folds else 0
         return min(n - held_out - 1, p)
     (n, p), folds = shape(split.rows), split.folds
-    if folds and folds.trains:
-        n = min(map(len, folds.trains))
-    elif folds:
-        n -= max(map(len, folds.tests))
-    return min(n - 1, p)
+    return min((folds.fewest_training(n) if folds else n) - 1, p)
 
 
 def tune_components(split: Split, recipe: Recipe, keep: bool = False) -> Tuned:
@@ -137,8 +133,7 @@ class _Trial:
         if rows and train:
             rows, fold = replace(rows, x=train.x), replace(fold, test=None)
         path = _path(components, recipe.most, train)
-        grouped = rows is None or len(rows.y) >= 3 * self.split.n_folds
-        result = score(path, fold, rows, SQUARED_ERROR, grouped, self.keep)
+        result = score(path, fold, rows, SQUARED_ERROR, self.split.grouped, self.keep)
         errors = path.deviance + (result.weights @ result.losses if result.weights.any() else 0)
         return result, errors / (components.weight + result.weights.sum())
 

@@ -1,6 +1,6 @@
 """Which rows are held out together."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -37,6 +37,14 @@ class Folds:
     def train(self, k: int, n: int) -> Ints:
         """The training rows of fold `k`, out of `n`."""
         return np.delete(np.arange(n), self.tests[k]) if self.trains is None else self.trains[k]
+
+    def fewest_training(self, n: int) -> int:
+        """The size of the smallest training set, out of `n` rows."""
+        return min(map(len, self.trains)) if self.trains else n - max(map(len, self.tests))
+
+    def named_trains(self, n: int) -> Iterator[tuple[object, Ints]]:
+        """Each fold's label, and its training rows out of `n`."""
+        return ((name, self.train(k, n)) for k, name in enumerate(self.names.tolist()))
 
     def codes(self, n: int) -> Ints:
         """The position of the last fold that holds out each row; -1 if none does."""

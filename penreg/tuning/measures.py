@@ -7,7 +7,7 @@ import numpy as np
 
 from penreg.core import checks
 from penreg.core.arrays import Floats
-from penreg.core.families import BINOMIAL, MULTINOMIAL, POISSON, Family
+from penreg.core.families import BINOMIAL, MULTINOMIAL, POISSON, Family, log_or_zero
 
 #: In held-out deviance no probability is nearer than this to 0 or 1, so one row cannot decide it.
 _CLIP = 1e-5
@@ -43,9 +43,14 @@ def roc(y: Floats, eta: Floats, weights: Floats) -> tuple[Floats, Floats]:
     return false / (false[-1] or np.nan), true / (true[-1] or np.nan)
 
 
+def area(false: Floats, true: Floats) -> float:
+    """The area under a `roc` curve."""
+    return float(np.diff(false) @ (true[1:] + true[:-1]) / 2)
+
+
 def _auc(y: Floats, eta: Floats, weights: Floats) -> Floats:
     curves = (roc(y, model, weights) for model in np.ascontiguousarray(eta.T))
-    areas = np.array([np.diff(false) @ (true[1:] + true[:-1]) / 2 for false, true in curves])
+    areas = np.array([area(*curve) for curve in curves])
     # Equal areas must tie exactly, however they were summed, for the simpler model to be chosen.
     return areas.round(14)
 
@@ -57,7 +62,7 @@ def _binomial_deviance(y: Floats, eta: Floats) -> Floats:
 
 def _multinomial_deviance(y: Floats, eta: Floats) -> Floats:
     logs = np.log(MULTINOMIAL.mean(eta).clip(_CLIP, 1 - _CLIP))
-    perfect = (y * np.log(np.where(y > 0, y, 1))).sum(axis=1, keepdims=True)
+    perfect = (y * log_or_zero(y)).sum(axis=1, keepdims=True)
     return 2 * (perfect - np.einsum("ik,ilk->il", y, logs))
 
 

@@ -9,7 +9,7 @@ from penreg.core.arrays import Floats
 from penreg.core.path import Path
 from penreg.core.rows import Rows
 from penreg.tuning.folds import Folds
-from penreg.tuning.measures import roc
+from penreg.tuning.measures import area, roc
 
 _MOST_POINTS = 1000
 
@@ -29,8 +29,8 @@ def held_out_curve(rows: Rows, folds: Folds, paths: Sequence[Path], point: int) 
     eta = [path.select([point]).link(rows.x, rows.offset, test)[:, 0] for path, test in pairs]
     at = np.concatenate(folds.tests)
     false, true = roc(rows.y[at], np.concatenate(eta), rows.w[at])
-    area = float(np.diff(false) @ (true[1:] + true[:-1]) / 2)
+    whole = area(false, true)
     if len(false) > _MOST_POINTS:
         kept = np.unique(np.searchsorted(false + true, np.linspace(0, 2, _MOST_POINTS)))
         false, true = false.take(kept, mode="clip"), true.take(kept, mode="clip")
-    return Curve(false, true, area)
+    return Curve(false, true, whole)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -11,13 +10,15 @@ import numpy as np
 from penreg.core.arrays import Ints
 from penreg.core.moments import Data, Moments, grouped
 from penreg.core.rows import Rows
-from penreg.core.work import checkpoint, parallel
+from penreg.core.work import checkpoint, parallel, ranges
 from penreg.tuning.folds import Folds
 
 R = TypeVar("R")
 
 #: With more folds than this, neighbours share one stored `Moments`.
 _MOST_PARTS = 16
+#: With fewer rows a fold than this, cv.glmnet takes the standard error between rows.
+GROUPED_ROWS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,11 @@ class Split:
             return len(self.parts) if len(self.parts) > 1 else 0
         return len(self.folds) if self.folds else 0
 
+    @property
+    def grouped(self) -> bool:
+        """Whether the standard error is between folds, and not between rows."""
+        return self.rows is None or len(self.rows.y) >= GROUPED_ROWS * self.n_folds
+
     @cached_property
     def whole(self) -> Data:
         """The data for the reported fit."""
@@ -94,7 +100,7 @@ class Split:
     def _runs(self) -> list[range]:
         n = self.n_folds
         count = n if self.rows is None else min(n, _MOST_PARTS)
-        return [range(a, b) for a, b in pairwise(n * k // count for k in range(count + 1))]
+        return [range(n)[part] for part in ranges(n, count)]
 
     def _held_out(self, run: range) -> Ints:
         assert self.folds

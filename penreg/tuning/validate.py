@@ -56,7 +56,7 @@ def cross_validate(
     seen : Called with each fold and its path, on that fold's thread.
     """
     if grouped is None:
-        grouped = split.rows is None or len(split.rows.y) >= 3 * split.n_folds
+        grouped = split.grouped
 
     def one(fold: Fold) -> Score:
         path = fit(fold.train)

@@ -99,7 +99,7 @@ def compare(
     """
     checks.one_of("choice", choice, ("min", "1se"))
     inner = checks.count("inner_cv", inner_cv, 2)
-    seed = checks.count("seed", seed, 1 - 2**31, 2**31 - 1)
+    seed = checks.seed(seed)
     if cv is None:
         raise PenregError("compare() scores held-out rows, so it cannot take cv=None.")
     if is_dask(data):
@@ -111,7 +111,7 @@ def compare(
         if not design.spec.names:
             raise PenregError("The model has no predictors, so there is nothing to compare.")
         n, p = shape(design.rows)
-        fewest = min(map(len, folds.trains)) if folds.trains else n - max(map(len, folds.tests))
+        fewest = folds.fewest_training(n)
         if fewest < _FEWEST_ROWS:
             raise PenregError(
                 f"compare() needs {_FEWEST_ROWS} training rows in every fold, but one has {fewest}."
@@ -175,7 +175,7 @@ class _Contest:
 
     def _scored(self, path: Path, fold: Fold) -> _Outcome:
         rows = self.design.rows
-        grouped = len(rows.y) >= 3 * len(self.folds) and len(self.folds) > 1
+        grouped = Split(rows, self.folds).grouped and len(self.folds) > 1
         size = path.nonzero if path.df is None else path.df
         return _Outcome(score(path, fold, rows, SQUARED_ERROR, grouped), float(size[0]))
 

@@ -82,10 +82,7 @@ class Comparison(Saveable):
     @property
     def folds(self) -> pd.Series:
         """Each kept row's outer fold."""
-        design, folds = self.training.needed("folds"), self.training.folds
-        assert folds
-        labels = pd.Series(folds.names, name="fold").reindex(folds.codes(len(design.kept)))
-        return labels.set_axis(design.index[design.kept])
+        return self.training.fold_labels()
 
     @property
     def nobs(self) -> int:

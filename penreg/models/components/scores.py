@@ -30,7 +30,7 @@ class Scored:
         """The training rows' value on each component."""
         design = self.training.needed("scores")
         values = self.components.scores(design.verified().x)
-        return pd.DataFrame(values, design.index[design.kept], self._heads, copy=False)
+        return pd.DataFrame(values, design.labels, self._heads, copy=False)
 
     @property
     def loadings(self) -> pd.DataFrame:

@@ -21,7 +21,7 @@ def as_statsmodels(fit: "LinearResults") -> Any:
     if not estimated.any():
         raise PenregError("statsmodels cannot hold a model without coefficients.")
     x = np.column_stack([np.ones((len(used), int(intercept))), rows.x])[np.ix_(used, estimated)]
-    index = design.index[design.kept][used]
+    index = design.labels[used]
     exog = pd.DataFrame(x, index, params.index[estimated])
     endog = pd.Series(rows.target[used], index, name=design.spec.response)
     if rows.weights is None:

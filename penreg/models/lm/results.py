@@ -225,7 +225,7 @@ class LinearResults(Results):
         design = self.training.needed("A residual plot")
         if not self.scale > 0:
             raise PenregError("The fit passes through every row, so it has no residuals to plot.")
-        used, labels = design.rows.w > 0, design.index[design.kept]
+        used, labels = design.rows.w > 0, design.labels
         leverage = design.rows.w * self._spread(design.rows.x)
         values = self._training_link()[used], self._weighted_residuals()[used], leverage[used]
         rank = self.nobs - self.df_resid

@@ -98,8 +98,7 @@ def _coded(training: Training, design: Design, family: Family) -> tuple[Training
     """Check the response and the folds against the family, and name the classes."""
     rows, folds = family.rows(design), training.folds
     if folds:
-        trains = (folds.train(k, len(rows.y)) for k in range(len(folds)))
-        family.check_folds(design, zip(folds.names.tolist(), trains, strict=True))
+        family.check_folds(design, folds.named_trains(len(rows.y)))
     if isinstance(family, Multinomial):
         training = replace(training, spec=replace(design.spec, classes=family.labels(design)))
     return training, Split(rows, folds)

@@ -57,7 +57,7 @@ class BestSubset(Model[SubsetResults]):
         return super().fit(cv, seed, n_jobs, progress)
 
     def _fit(self, cv: Any, seed: int) -> SubsetResults:
-        seed = checks.count("seed", seed, 1 - 2**31, 2**31 - 1)
+        seed = checks.seed(seed)
         return fit_subsets(*prepare(self.source, cv, seed, factored=True), self.options, seed)
 
 
