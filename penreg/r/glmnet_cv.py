@@ -12,6 +12,7 @@ from penreg.core.errors import PenregError, warn
 from penreg.core.families import MULTINOMIAL
 from penreg.core.moments import Data, shape
 from penreg.core.path import Path
+from penreg.core.responses import check_folds
 from penreg.core.validation import Validation
 from penreg.core.work import working
 from penreg.models.penalized import PenalizedResults
@@ -220,7 +221,7 @@ def _folds(setup: Setup, nfolds: int, foldid: Any) -> Folds:
         raise PenregError(
             f"Fold {weighted[0]} holds all the weight, which leaves none to train on."
         )
-    setup.family.check_folds(design, folds.named_trains(n))
+    check_folds(design, setup.family, folds.named_trains(n))
     return folds
 
 

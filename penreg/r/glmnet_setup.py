@@ -14,6 +14,7 @@ from penreg.core.errors import PenregError, listing, warn
 from penreg.core.families import BINOMIAL, FAMILIES, GAUSSIAN, Family
 from penreg.core.moments import Data, shape
 from penreg.core.path import Path
+from penreg.core.responses import coded
 from penreg.core.rows import Rows
 from penreg.core.spec import DesignSpec
 from penreg.core.work import run
@@ -84,14 +85,16 @@ class Setup:
         family = _family(given["family"])
         intercept = checks.flag("intercept", given["intercept"])
         data = given["y"], given["x"], given["weights"], given["offset"]
-        source = ArrayInput(*data, intercept=intercept, prefix="V")
+        source = ArrayInput(*data, intercept=intercept, prefix="V", called=("y", "x"))
         design = _design(source, family)
         penalty = _penalty(given, design.spec)
         controls = _controls(given)
         grid = _grid(given, controls, penalty)
         rule = _rule(controls, given["type_gaussian"], len(design.spec.names))
         relax = checks.flag("relax", given["relax"])
-        return Setup(given, source, design, family.rows(design), family, penalty, grid, rule, relax)
+        return Setup(
+            given, source, design, coded(design, family), family, penalty, grid, rule, relax
+        )
 
     @property
     def classnames(self) -> tuple[object, ...] | None:

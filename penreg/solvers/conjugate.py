@@ -15,7 +15,7 @@ from penreg.solvers.block import Block, ranges
 from penreg.solvers.conjugate_kernels import BEND, ERROR, GOAL, REACH, RIDGE, Quadratic
 from penreg.solvers.lanes import LANES
 from penreg.solvers.likelihood import Likelihood, cautioned
-from penreg.solvers.newton_kernels import CURVATURE, HISTORY, LOSS, Trail, judge, score_rows
+from penreg.solvers.newton_kernels import CURVATURE, HISTORY, LOSS, Trail, judge
 
 _MOST_NEWTON_STEPS = 100
 
@@ -112,6 +112,7 @@ class Conjugate:
         self.q = Quadratic(
             step, zero, low, high, up, down, diagonal, descent, direction, ridge, lanes.zeros(10)
         )
+        self.by_weight = -1 / np.where(problem.response.w > 0, problem.response.w, np.inf)
         self.point = problem.point(np.empty(size))
         self.values, self.blurs, self.errors, self.curvatures, self.caution = np.zeros((5, LANES))
 
@@ -130,22 +131,18 @@ class Conjugate:
     def _evaluate(self) -> None:
         """Find the gradients, objectives and violations, and record them in the trail."""
         response, point, trail = self.problem.response, self.point, self.trail
-        count, losses = len(trail.lambdas) - HISTORY, trail.losses[HISTORY:]
+        count = len(trail.lambdas) - HISTORY
+        totals = np.zeros((count, 2))
         # Each lane holds its linear predictor until its residuals take the place.
         self.exact.forward(self.coefs, self.residuals)
-        for lane in range(count):
-            point.totals[:] = 0
-            np.add(self.residuals[..., lane], response.offset, out=point.eta)
-            score_rows(response, point, 0, len(response.w))
-            self.residuals[..., lane] = point.residuals
-            trail.residuals[HISTORY + lane] = point.residuals.ravel()[: trail.residuals.shape[1]]
-            losses[lane], self.curvatures[lane] = point.totals[LOSS], point.totals[CURVATURE]
+        kernels.score(response, point, self.residuals, totals, trail.residuals[HISTORY:])
         self.residuals[..., count:] = 0
+        trail.losses[HISTORY:], self.curvatures[:count] = totals[:, LOSS], totals[:, CURVATURE]
         self.exact.back(self.residuals, self.gradients)
         trail.coefs[HISTORY:] = self.coefs.T[:count]
         trail.gradients[HISTORY:] = self.gradients.T[:count]
         for lane in range(count):
-            point.totals[:] = losses[lane], self.curvatures[lane]
+            point.totals[:] = totals[lane]
             at = point._replace(
                 coefs=trail.coefs[HISTORY + lane], gradient=trail.gradients[HISTORY + lane]
             )
@@ -172,15 +169,16 @@ class Conjugate:
     def _weigh(self, slab: _Slab, curvatures: Floats) -> None:
         """Set a slab's weights, and leave its part of the Hessian's diagonal in its `out`."""
         family, response = self.problem.family, self.problem.response
-        w = response.w[slab.rows, None]
+        w = response.w[slab.rows, None].astype(np.float32)
         if family == GAUSSIAN:
             slab.weights[:] = w
         else:
             # The means follow from the residuals, without another exponential.
-            means = self.residuals[:, slab.rows] / -np.where(w > 0, w, np.inf)
+            means = self.residuals[:, slab.rows] * self.by_weight[slab.rows, None]
             means += response.y[:, slab.rows, None]
-            slab.weights[:] = np.maximum(family.variance(means) / curvatures, self.caution + 1e-12)
-            slab.weights *= w.astype(np.float32)
+            np.multiply(family.variance(means), 1 / curvatures, out=slab.weights)
+            np.maximum(slab.weights, np.float32(self.caution + 1e-12), out=slab.weights)
+            slab.weights *= w
         slab.products.squares(slab.weights, slab.out)
         if self.problem.classes > 1:
             means = np.maximum(means, self.caution * curvatures)

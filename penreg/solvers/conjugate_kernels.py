@@ -14,6 +14,7 @@ from penreg.core.arrays import Floats
 from penreg.solvers.active_set import CEILING, FLOOR, L1, L2, SLACK
 from penreg.solvers.kernel import kernel, part
 from penreg.solvers.lanes import get, if_above, larger, put, smaller
+from penreg.solvers.newton_kernels import CURVATURE, LOSS, Point, Response, score_rows
 
 #: Rows of `Quadratic.lanes`. REACH is the expected length of a step and ROOM the longest allowed.
 #: RIDGE times a variable's `ridge` is the curvature of its penalty.
@@ -70,6 +71,30 @@ def gather(values: Any, rows: Any, starts: Any, centre: Any, vectors: Any, out: 
         if e < end:
             even = even + get(vectors, rows[e]) * values[e]
         put(out, j + 1, even + odd)
+
+
+@kernel
+def score(response: Response, point: Point, values: Floats, totals: Floats, copies: Floats) -> None:
+    """Turn predictors in `values` (K, n, LANES) into residuals, for the L lanes in use.
+
+    Add each lane's `Point.totals` to `totals` (L, 2), and fill any `copies` (L, K n).
+    """
+    classes, n = values.shape[:2]
+    for first in range(0, n, 256):
+        end = min(first + 256, n)
+        for lane in range(len(totals)):
+            for k in range(classes):
+                for i in range(first, end):
+                    point.eta[k, i] = values[k, i, lane] + response.offset[k, i]
+            point.totals[LOSS] = point.totals[CURVATURE] = 0.0
+            score_rows(response, point, first, end)
+            totals[lane, LOSS] += point.totals[LOSS]
+            totals[lane, CURVATURE] += point.totals[CURVATURE]
+            for k in range(classes):
+                for i in range(first, end):
+                    values[k, i, lane] = point.residuals[k, i]
+                for i in range(first, end if copies.size else first):
+                    copies[lane, k * n + i] = point.residuals[k, i]
 
 
 @kernel

@@ -1,12 +1,12 @@
 """The exact path for classes, for counts, and for sparse columns in any family."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from penreg.core.arrays import Bools, Floats, Ints
 from penreg.core.families import MULTINOMIAL, Family
-from penreg.core.moments import shape
 from penreg.core.path import Path
 from penreg.core.rows import Rows
 from penreg.core.work import checkpoint
@@ -19,7 +19,7 @@ from penreg.solvers.walk import Batch, Walk
 
 #: Violations of the optimality conditions, as shares of the steepest gradient at the null model:
 #: the most that counts as solved, the aim where steps are dear, and the aim where they are cheap.
-PROMISE, _AIM, _CLOSE_AIM = 1e-6, 9e-7, 1e-9
+_PROMISE, _AIM, _CLOSE_AIM = 1e-6, 9e-7, 1e-9
 #: The aim at a lambda that is only a step on the way, as a share of that lambda.
 _PASSING_AIM = 1e-2
 #: What rounding leaves of a gradient, as a share of the response's size.
@@ -28,70 +28,96 @@ _ROUNDING = 1e-13
 _MOST_TRIED = 300
 
 
+@dataclass(frozen=True, eq=False)
+class _Course:
+    """The lambdas to visit, of which the `wanted` ones make the path.
+
+    `aims` are the violations to get below, and `promise` is the most that counts as solved.
+    """
+
+    lambdas: Floats
+    wanted: Bools
+    aims: Floats
+    promise: float
+
+
 def newton_path(rows: Rows, family: Family, penalty: Penalty, grid: Grid) -> Path:
     """The optimum at each lambda of the grid."""
     problem = Likelihood.of(rows, family, penalty)
-    scaling, walk = problem.scaling, Walk(problem)
-    rounding = _ROUNDING * problem.size
-    null_loss = walk.unpenalised(np.arange(0), rounding).losses[0]
-    free = (scaling.usable & (scaling.factors == 0)).nonzero()[0]
-    if len(free):
-        _limit(walk, free, 1e-7 * problem.size, max(1e-11 * problem.size, rounding), True)
-    gradient = np.abs(walk.gradients[-1, :, 1:]).max(axis=0)
-    norms = problem.terms[SLACK, 1:]
-    gradient[gradient < 10 * rounding * norms] = 0
-    largest = scaling.largest_lambda(gradient)
-    lambdas = grid.lambdas(largest, *shape(rows))
-    top = min(largest * max(scaling.mix, 1e-3), gradient.max(initial=0))
-    steepest = top / norms[scaling.usable].max(initial=1e-300)
-    unit = max(steepest, rounding / _AIM)
-
-    steps, wanted = _stepping_stones(lambdas, largest if scaling.mix else 0.0)
-    cheap = problem.z.entries * problem.classes < 2**15
-    shares = steps / (largest or 1)
-    aims = np.minimum(_CLOSE_AIM if cheap else _AIM, np.maximum(1e-2 * shares, 1e-11))
-    aims = np.maximum(unit * np.where(wanted, aims, _PASSING_AIM * shares), rounding)
-
-    batches, done, end = [], 0, None
-    losses, errors, sizes = np.empty((3, 0))
-    while done < len(steps) and not end:
-        if steps[done]:
-            positive = slice(done, np.count_nonzero(steps))
-            batch = walk.advance(steps[positive], aims[positive])
-        else:
-            everything = np.arange(len(norms))
-            batch = _limit(walk, everything, 1e4 * aims[done], aims[done], False)
-        kept = wanted[done : done + len(batch.losses)]
-        done += len(kept)
-        coefs = _identified(problem, batch.columns, batch.coefs[kept], steps[done - 1] > 0)
-        used = coefs[:, :, 1:].any(axis=1)
+    walk = Walk(problem)
+    null_loss = walk.unpenalised(np.arange(0), _ROUNDING * problem.size).losses[0]
+    course = _course(walk, grid)
+    models, end = [], None
+    losses, errors, sizes = np.empty(0), np.empty(0), np.arange(0)
+    for batch in _batches(walk, course):
+        used = batch.coefs[:, :, 1:].any(axis=1)
         ever = used.any(axis=0)
-        batches.append((batch.columns[ever], coefs[:, :, np.append(True, ever)]))
-        losses, errors = (
-            np.append(losses, batch.losses[kept]),
-            np.append(errors, batch.errors[kept]),
-        )
+        models.append((batch.columns[ever], batch.coefs[:, :, np.append(True, ever)]))
+        losses, errors = np.append(losses, batch.losses), np.append(errors, batch.errors)
         sizes = np.append(sizes, used.sum(axis=1))
-        end = grid.end(family, 1 - losses / (null_loss or np.inf), sizes)
-        checkpoint(done / len(steps))
-    count = end[0] if end else len(lambdas)
-    columns, intercepts, coefs = _joined(batches, count, len(norms))
+        if end := grid.end(family, 1 - losses / (null_loss or np.inf), sizes):
+            break
+    count, why = end or (len(losses), "")
+    lambdas, total = course.lambdas[course.wanted][:count], 2 * float(rows.w.sum())
+    columns, intercepts, coefs = _joined(models, count, rows.x.shape[1])
     if family != MULTINOMIAL:
         intercepts, coefs = intercepts[:, 0], coefs[:, :, 0]
-    total = 2 * float(rows.w.sum())
-    path = scaling.path(
-        lambdas[:count],
+    path = problem.scaling.path(
+        lambdas,
         intercepts + problem.level,
         columns,
         coefs,
         deviance=total * np.maximum(losses[:count], 0),
         null_deviance=total * max(null_loss, 0),
-        ended=end[1] if end and count < len(lambdas) else "",
-        unsolved=tuple(lambdas[:count][~(errors[:count] <= PROMISE * unit)].tolist()),
+        ended=why if count < course.wanted.sum() else "",
+        unsolved=tuple(lambdas[~(errors[:count] <= course.promise)].tolist()),
     )
     if family == MULTINOMIAL and penalty.intercept:
         path.intercepts[:] -= path.intercepts.mean(axis=1, keepdims=True)
     return path
+
+
+def _course(walk: Walk, grid: Grid) -> _Course:
+    """Take the walk through the fit of the unpenalised columns, and lay out the rest."""
+    problem, scaling = walk.problem, walk.problem.scaling
+    rounding, norms = _ROUNDING * problem.size, problem.terms[SLACK, 1:]
+    free = (scaling.usable & (scaling.factors == 0)).nonzero()[0]
+    if len(free):
+        _limit(walk, free, 1e-7 * problem.size, 1e-11 * problem.size, True)
+    gradient = np.abs(walk.gradients[-1, :, 1:]).max(axis=0)
+    gradient[gradient < 10 * rounding * norms] = 0
+    largest = scaling.largest_lambda(gradient)
+    steepest = min(largest * max(scaling.mix, 1e-3), gradient.max(initial=0))
+    unit = max(steepest / norms[scaling.usable].max(initial=1e-300), rounding / _AIM)
+    lambdas = grid.lambdas(largest, *problem.z.x.shape)
+    lambdas, wanted = _stepping_stones(lambdas, largest if scaling.mix else 0.0)
+    cheap = problem.z.entries * problem.classes < 2**15
+    shares = lambdas / (largest or 1)
+    aims = np.minimum(_CLOSE_AIM if cheap else _AIM, np.maximum(1e-2 * shares, 1e-11))
+    if problem.classes % 2 == 0 and scaling.mix == 1:
+        # Moving slopes to their median can add up the other classes' violations.
+        aims /= problem.classes - 1
+    aims = np.maximum(unit * np.where(wanted, aims, _PASSING_AIM * shares), rounding)
+    return _Course(lambdas, wanted, aims, _PROMISE * unit)
+
+
+def _batches(walk: Walk, course: _Course) -> Iterator[Batch]:
+    """The solutions at the wanted lambdas, a few at a time."""
+    problem, lambdas, aims, done = walk.problem, course.lambdas, course.aims, 0
+    while done < len(lambdas):
+        penalised = lambdas[done] > 0
+        if penalised:
+            positive = slice(done, np.count_nonzero(lambdas))
+            batch = walk.advance(lambdas[positive], aims[positive])
+        else:
+            batch = _limit(
+                walk, np.arange(problem.z.x.shape[1]), 1e4 * aims[done], aims[done], False
+            )
+        kept = course.wanted[done : done + len(batch.losses)]
+        done += len(kept)
+        coefs = _identified(problem, batch.columns, batch.coefs[kept], penalised)
+        yield Batch(batch.columns, coefs, batch.losses[kept], batch.errors[kept])
+        checkpoint(done / len(lambdas))
 
 
 def separates(rows: Rows, family: Family, path: Path) -> Bools:

@@ -162,7 +162,9 @@ def score_rows(response: Response, point: Point, first: int, end: int) -> None:
 
 
 @part
-def _multiply(z: Storage, slopes: Floats, rows: Floats, first: int, end: int, back: bool) -> None:
+def _multiply(
+    z: Storage, slopes: Floats, rows: Floats, first: int, end: int, back: np.bool_
+) -> None:
     """Add x slopes to `rows` (K, n) between two rows or, going `back`, x' rows to the slopes.
 
     `slopes` is flat, with a gap for each intercept.

@@ -12,6 +12,7 @@ import numpy as np
 from penreg.core.arrays import Floats, Ints, is_sparse
 from penreg.solvers import by_rows
 from penreg.solvers.active_set import CEILING, FLOOR
+from penreg.solvers.block import Block
 from penreg.solvers.factored import Factored
 from penreg.solvers.likelihood import Likelihood, thresholds
 from penreg.solvers.newton_kernels import HISTORY, Trail
@@ -90,17 +91,17 @@ class Walk:
         urge = thresholds(problem.terms, self.gradients[-1])[:, 1:]
         urge[self.coefs[-1, :, 1:] != 0] = np.inf
         if self.attempt is None:
-            self.large = np.count_nonzero(urge > lambdas[0]) > self.most_factored
+            self.large = int(np.count_nonzero(urge > lambdas[0])) > self.most_factored
         conjugate = self.large and not self.dual
         if conjugate:
             # The last batches, which are the dearest, are the full ones.
-            count = min(np.count_nonzero(lambdas > 0.2 * lambdas[0]), len(lambdas) % 16 or 16)
+            count = min(int((lambdas > 0.2 * lambdas[0]).sum()), len(lambdas) % 16 or 16)
         else:
-            count = min(np.count_nonzero(lambdas > 0.68 * lambdas[0]), 16)
+            count = min(int((lambdas > 0.68 * lambdas[0]).sum()), 16)
         if self.z is problem.z and len(self.columns):
             return count if conjugate else min(len(lambdas), 16 if self.large else 8)
         urge = urge.max(axis=0)
-        held = np.count_nonzero(urge > 1e100)
+        held = int((urge > 1e100).sum())
         chosen = np.zeros(p, dtype=bool)
         cap = p // 4 if conjugate else min(100, p // 8)
         chosen[_largest(urge, 0.9 * lambdas[count - 1], 2 * held + cap)] = True
@@ -152,9 +153,9 @@ class Walk:
             ahead = np.log(now / trail.lambdas[HISTORY:]) / (np.log(before / now) or np.inf)
             starts += np.minimum(ahead, 20)[:, None] * (last - trail.coefs[1])
             starts.clip(terms[FLOOR], terms[CEILING], out=starts)
-        size = max(np.count_nonzero(last), self.most_factored)
+        size = max(int(np.count_nonzero(last)), self.most_factored)
         factorable = size <= _MOST_FACTORED and len(variables) <= 4 * _MOST_FACTORED
-        budget = 500 + size**2 * (20 + size / 50) * len(starts) / (self.z.entries + 1e5)
+        budget = _break_even(self.z, size) * max(len(starts), 8)
         solver = Conjugate(self.problem, self.z, terms, trail)
         done = solver.solve(int(budget) if factorable else _MOST_CONJUGATE_STEPS)
         if done or not factorable:
@@ -186,6 +187,13 @@ def _most_factored(problem: Likelihood) -> int:
     if is_sparse(problem.z.x):
         return 300
     return min(max(2 * len(problem.z.x) * problem.classes, 300), 1200)
+
+
+def _break_even(z: Block, size: int) -> float:
+    """Roughly how many conjugate steps take as long as one lambda with a factored Hessian."""
+    if is_sparse(z.x):
+        return 50 + size**2 * (20 + size / 50) / (z.entries + 1e5)
+    return 3 + size**2 * (10 + size / 150 + len(z.x) / 300) / (z.entries + 1e5)
 
 
 def _largest(values: Floats, least: float, most: int) -> Ints:

@@ -77,13 +77,13 @@ def assert_optimal(rows, family, penalty, path):
     assert path.deviance == pytest.approx(deviance, abs=1e-8 * path.null_deviance)
 
 
-def awkward(seed):
+def awkward(seed, heights=(12, 30, 60, 150), widths=(1, 5, 20, 60, 140, 400)):
     rng = np.random.default_rng(seed)
 
     def pick(*options):
         return options[rng.integers(len(options))]
 
-    family, n, p = pick(*FAMILIES), pick(12, 30, 60, 150), pick(1, 5, 20, 60, 140, 400)
+    family, n, p = pick(*FAMILIES), pick(*heights), pick(*widths)
     density = 0.3 if family == GAUSSIAN else pick(1, 1, 0.3)
     rows = simulated(family, n, p, pick(0, 0.5, 0.99), density, seed)
     x, y = rows.x if density == 1 else rows.x.toarray(), rows.y

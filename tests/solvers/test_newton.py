@@ -23,6 +23,20 @@ def test_awkward_problems_reach_the_optimum(seed):
     assert_optimal(rows, family, penalty, solve_path(rows, family, penalty, grid))
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_awkward_tall_problems_reach_the_optimum(seed):
+    rows, family, penalty, grid = awkward(seed, [4000], [60])
+    assert_optimal(rows, family, penalty, solve_path(rows, family, penalty, grid))
+
+
+def test_an_even_number_of_classes_is_optimal_about_its_median():
+    rng = np.random.default_rng(0)
+    rows = replace(simulated(BINOMIAL, 300, 600, 0, 0.05), y=np.eye(6)[rng.integers(6, size=300)])
+    path = solve_path(rows, MULTINOMIAL, Penalty(), Grid(count=20, min_ratio=0.1))
+    assert np.abs(np.median(path.coefs, axis=2)).max() < 1e-12
+    assert_optimal(rows, MULTINOMIAL, Penalty(), path)
+
+
 @pytest.mark.parametrize("family", FAMILIES, ids=named)
 @pytest.mark.parametrize("mix", [1, 0.3, 0])
 def test_large_sparse_active_sets_reach_the_optimum(family, mix):

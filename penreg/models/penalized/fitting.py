@@ -10,6 +10,7 @@ from penreg.core.errors import DataError, PenregError, warn
 from penreg.core.families import BINOMIAL, GAUSSIAN, Family, Multinomial
 from penreg.core.moments import Moments
 from penreg.core.path import Path
+from penreg.core.responses import check_folds, class_labels, coded
 from penreg.core.validation import Validation
 from penreg.core.work import working
 from penreg.models.penalized.notes import troubles
@@ -96,11 +97,13 @@ def fit(
 
 def _coded(training: Training, design: Design, family: Family) -> tuple[Training, Split]:
     """Check the response and the folds against the family, and name the classes."""
-    rows, folds = family.rows(design), training.folds
+    rows, folds = coded(design, family), training.folds
     if folds:
-        family.check_folds(design, folds.named_trains(len(rows.y)))
+        check_folds(design, family, folds.named_trains(len(rows.y)))
     if isinstance(family, Multinomial):
-        training = replace(training, spec=replace(design.spec, classes=family.labels(design)))
+        training = replace(
+            training, spec=replace(design.spec, classes=class_labels(design, family))
+        )
     return training, Split(rows, folds)
 
 
