@@ -22,6 +22,12 @@ myst_heading_anchors = 3
 
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
+# What results offer to the package's other files, and not to users.
+INTERNAL = """blended by_criterion choices chosen covariance_root deviations df_of heads is_exact
+held_out_errors mean_errors named_choice noise_variance panels parameters_of path_criteria position
+point_criteria remarks report scores_by summary_table training_errors weighted_residuals
+with_lapack_signs"""
+autodoc_default_options = {"exclude-members": ", ".join(INTERNAL.split())}
 napoleon_use_ivar = True
 
 plot_formats = [("png", 100)]

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from penreg.core.errors import PenregError, warn
+from penreg.models.keywords import named_keywords
 from penreg.models.lm import LinearResults
 from penreg.models.lm.inference import f_test
 
 
+@named_keywords
 def anova(fit: LinearResults, *others: LinearResults) -> pd.DataFrame:
     """Test a fit's terms in turn, or compare nested fits. R's ``anova``.
 
@@ -42,7 +44,10 @@ def anova(fit: LinearResults, *others: LinearResults) -> pd.DataFrame:
     """
     for given in (fit, *others):
         if not isinstance(given, LinearResults):
-            raise PenregError(f"anova() takes results of lm or step, not {type(given).__name__}.")
+            advice = " For a fit from penreg.r, pass its exact()." * hasattr(given, "exact")
+            raise PenregError(
+                f"anova() takes results of lm or step, not {type(given).__name__}.{advice}"
+            )
     return _comparison([fit, *others]) if others else _sequential(fit)
 
 
@@ -91,6 +96,6 @@ def _check_comparable(a: LinearResults, b: LinearResults, pair: str) -> None:
         raise PenregError(f"{pair} use different rows: the values of {responses[0]} differ.")
     if np.array_equal(first.y, second.y):
         # By Pythagoras, nested fits lie as far apart as their residual sums of squares.
-        distance = first.w @ (a._training_link() - b._training_link()) ** 2
+        distance = first.w @ (a.fittedvalues.to_numpy() - b.fittedvalues.to_numpy()) ** 2
         if abs(distance - abs(a.ssr - b.ssr)) > 1e-5 * max(a.ssr, b.ssr, 1e-12 * a.triangle.tss):
             warn(f"{pair} are not nested, so the F test between them is not valid.")

@@ -13,6 +13,7 @@ from penreg.core.components import Components
 from penreg.core.errors import DataError, FormulaError, PenregError
 from penreg.core.work import working
 from penreg.formula import ArrayInput, FormulaInput, Input
+from penreg.models.attributes import Signposted
 from penreg.models.components.scores import Scored, require_columns, require_rank
 from penreg.models.keywords import named_keywords
 from penreg.models.lazy import is_dask
@@ -20,11 +21,12 @@ from penreg.models.results import Saveable
 from penreg.models.training import Training
 from penreg.report.components import IMPORTANCE, importance, importance_table, importance_text
 from penreg.report.summary import Summary
+from penreg.report.tables import Table
 from penreg.solvers.components import Recipe, find_components
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PCAResults(Scored, Saveable):
+class PCAResults(Scored, Saveable, Signposted):
     """Principal components. In each, the loading of largest magnitude is positive."""
 
     prefix: ClassVar[str] = "PC"
@@ -57,13 +59,13 @@ class PCAResults(Scored, Saveable):
     @property
     def sdev(self) -> pd.Series:
         """The standard deviation along each principal axis: ``prcomp``'s ``sdev``."""
-        return self._numbered(self._deviations, "standard deviation")
+        return self._numbered(self.deviations, "standard deviation")
 
     @property
     def importance(self) -> pd.DataFrame:
         """Each kept component's standard deviation, share of the variance and cumulative share."""
-        values = importance(self._deviations)[:, : self.ncomp]
-        return pd.DataFrame(values, list(IMPORTANCE), self._heads)
+        values = importance(self.deviations)[:, : self.ncomp]
+        return pd.DataFrame(values, list(IMPORTANCE), self.heads)
 
     @property
     def notes(self) -> list[str]:
@@ -84,11 +86,16 @@ class PCAResults(Scored, Saveable):
 
     def summary(self, width: int = 80) -> Summary:
         """The table of R's ``summary(prcomp(...))``, wrapped at `width`, and any notes."""
-        table = importance_table(self._shown, self.ncomp, 4)
+        table = self.summary_table(4)
         text = importance_text(table, checks.count("width", width, 10, 10_000))
         facts = [("Rows used", self.nobs), ("Rank", self.rank)]
         text = "\n".join([text, *self.notes])
         return Summary("Principal components", facts, [table], self.notes, text)
+
+    def summary_table(self, digits: int) -> Table:
+        """The summary's table. A fit that stops at the rank counts as leaving nothing out."""
+        counted = self.deviations[: self.rank] if self.ncomp == self.rank else self.deviations
+        return importance_table(counted, self.ncomp, digits)
 
     def plot(self, kind: str = "scree", ax: Any = None, *, comps: Any = None) -> Any:
         """Draw the components, and return the matplotlib Axes.
@@ -103,7 +110,7 @@ class PCAResults(Scored, Saveable):
         from penreg.report import component_plots
 
         if checks.one_of("kind", kind, ("scree", "biplot", "scores", "loadings")) == "scree":
-            return component_plots.scree(ax, importance(self._deviations)[1, : self.ncomp])
+            return component_plots.scree(ax, importance(self.deviations)[1, : self.ncomp])
         if kind != "biplot":
             return (self._score_plot if kind == "scores" else self._loading_plot)(ax, comps)
         at, labels = self._picked(comps, 2)
@@ -123,13 +130,9 @@ class PCAResults(Scored, Saveable):
         return values
 
     @property
-    def _deviations(self) -> Floats:
+    def deviations(self) -> Floats:
+        """`sdev` as a new array."""
         return self._values / np.sqrt(max(self.nobs - 1, 1))
-
-    @property
-    def _shown(self) -> Floats:
-        """The deviations that the summary counts. Stopping at the rank leaves nothing out."""
-        return self._deviations[: self.rank] if self.ncomp == self.rank else self._deviations
 
     def _numbered(self, values: Floats, name: str) -> pd.Series:
         return pd.Series(values, pd.RangeIndex(1, len(values) + 1, name="component"), name=name)
@@ -194,8 +197,10 @@ def matrix_source(
         raise DataError("Principal components need the rows in memory. Call compute() first.")
     if not isinstance(x, str):
         if data is not None:
-            raise PenregError("data goes with a formula; a frame or a matrix comes alone.")
-        return ArrayInput(None, x, weights, None, subset)
+            raise PenregError(
+"data goes with a formula; a frame or a matrix comes alone. Give options by name, "
+"as in ncomp=2.")
+        return ArrayInput(None, x, weights, None, subset, called=("y", "x"))
     if data is None:
         raise DataError("A formula needs data.")
     source = FormulaInput(x, data, weights, None, subset, env)

@@ -14,9 +14,11 @@ from penreg.core.errors import PenregError
 from penreg.core.families import GAUSSIAN, Family
 from penreg.core.moments import Data, Moments
 from penreg.core.path import Path
+from penreg.core.responses import coded
 from penreg.core.rows import Rows
 from penreg.core.validation import Validation
 from penreg.formula import new_rows
+from penreg.models.attributes import Signposted
 from penreg.models.keywords import named_keywords
 from penreg.models.lazy import partitionwise
 from penreg.models.training import Training
@@ -34,7 +36,7 @@ class Saveable:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Results(Saveable):
+class Results(Saveable, Signposted):
     """A path of fitted models, standing at one of them.
 
     Every table that a result returns is a fresh copy: changing it changes nothing here.
@@ -58,7 +60,7 @@ class Results(Saveable):
     @property
     def params(self) -> Any:
         """The coefficients on the data's own scale, under R's names."""
-        values = self._parameters(self._chosen)[0]
+        values = self.parameters_of(self.chosen)[0]
         if values.ndim == 2:
             return pd.DataFrame(values, self._names, list(self.training.spec.classes or ()))
         return pd.Series(values, self._names)
@@ -66,7 +68,7 @@ class Results(Saveable):
     @property
     def path(self) -> pd.DataFrame:
         """The coefficients: a row for each tuning value, a column for each parameter."""
-        values = self._parameters(self.solution)
+        values = self.parameters_of(self.solution)
         if values.ndim == 3:
             columns = pd.MultiIndex.from_product([self.training.spec.classes, self._names])
             side_by_side = values.swapaxes(1, 2).reshape(len(values), -1)
@@ -92,13 +94,13 @@ class Results(Saveable):
         Cp needs the least-squares fit of all the columns. It is NaN if they are as many as the
         rows, or are sparse and more than 4,000.
         """
-        of = self._path_criteria
+        of = self.path_criteria
         columns = {
             "df": of.df,
             "rss": of.rss,
             "rsquared": of.rsquared,
             "adjr2": of.adjr2,
-            "cp": of.cp(self._noise),
+            "cp": of.cp(self.noise_variance),
             "aic": of.aic,
             "bic": of.bic,
         }
@@ -132,7 +134,7 @@ class Results(Saveable):
             design = self.training.needed("predict() without data")
             return self._presented(self._training_link(), design.kept, design.index, which)
         new = new_rows(self.training.spec, data, offset)
-        eta = self._chosen.link(new.x, new.offset)[:, 0]
+        eta = self.chosen.link(new.x, new.offset)[:, 0]
         return self._presented(eta, new.complete, new.index, which)
 
     @property
@@ -144,7 +146,7 @@ class Results(Saveable):
     @property
     def resid(self) -> Any:
         """The response less its fitted value, for each kept row."""
-        return self.family.rows(self.training.needed("resid")).y - self.fittedvalues
+        return coded(self.training.needed("resid"), self.family).y - self.fittedvalues
 
     @property
     def nobs(self) -> int:
@@ -154,46 +156,39 @@ class Results(Saveable):
     @property
     def rsquared(self) -> float:
         """R² on the training rows."""
-        return float(self._chosen.explained[0])
+        return float(self.chosen.explained[0])
 
     @property
     def rsquared_adj(self) -> float:
         """R², adjusted for the degrees of freedom."""
-        return float(self._point_criteria.adjr2[0])
+        return float(self.point_criteria.adjr2[0])
 
     @property
     def aic(self) -> float:
         """Akaike's criterion, with the value of R's ``AIC``."""
-        return float(self._point_criteria.aic[0])
+        return float(self.point_criteria.aic[0])
 
     @property
     def bic(self) -> float:
         """Schwarz's criterion, with the value of R's ``BIC``."""
-        return float(self._point_criteria.bic[0])
+        return float(self.point_criteria.bic[0])
 
     @property
     def notes(self) -> list[str]:
         """Sentences on what a user should know about this fit."""
-        return [*self.training.notes, *self._remarks()]
+        return [*self.training.notes, *self.remarks()]
 
-    def _facts(self) -> list[tuple[str, Any]]:
-        """The opening facts of a summary: the model, and what became of the rows."""
-        spec, tally = self.training.spec, self.training.tally
-        model = ("Formula", spec.formula) if spec.formula else ("Response", spec.response)
-        facts = [model, ("Rows used", tally.used)]
-        facts.append(("Rows dropped", tally.incomplete + tally.weightless))
-        return facts + [("Rows outside subset", tally.excluded)] * bool(tally.excluded)
-
-    def _remarks(self) -> list[str]:
+    def remarks(self) -> list[str]:
         """The method's own notes."""
         return []
 
-    def _df(self, path: Path) -> Floats:
+    def df_of(self, path: Path) -> Floats:
         """Degrees of freedom without the intercept."""
         return path.nonzero if path.df is None else path.df  # type: ignore[return-value]
 
     @property
-    def _chosen(self) -> Path:
+    def chosen(self) -> Path:
+        """`point`, or an error saying how to choose one."""
         if self.point is None:
             raise PenregError(
                 f"This fit has a path but no chosen {self.axis}, since cv=None. "
@@ -210,8 +205,8 @@ class Results(Saveable):
         spec = self.training.spec
         return pd.Index(("(Intercept)",) * spec.intercept + tuple(spec.names))
 
-    def _parameters(self, path: Path) -> Floats:
-        """(L, parameters) or (L, parameters, K)."""
+    def parameters_of(self, path: Path) -> Floats:
+        """The intercept and slopes of each model in `path`: (L, parameters), or with K classes."""
         first = int(self.training.spec.intercept)
         values = np.zeros((first + path.width, *path.intercepts.shape))
         values[:first] = path.intercepts
@@ -222,14 +217,14 @@ class Results(Saveable):
         """The training data, for another solve."""
         if self.moments:
             return self.moments
-        self.training.rows(purpose)
-        return self.family.rows(self.training.needed(purpose))
+        self.training.rows(purpose)  # Refuses an array that was edited since the fit.
+        return coded(self.training.needed(purpose), self.family)
 
     def _criteria(self, path: Path) -> Criteria:
         training = self.training
         return Criteria(
             path.deviance,
-            self._df(path),
+            self.df_of(path),
             path.null_deviance,
             self.nobs,
             training.spec.intercept,
@@ -237,15 +232,18 @@ class Results(Saveable):
         )
 
     @cached_property
-    def _path_criteria(self) -> Criteria:
+    def path_criteria(self) -> Criteria:
+        """The criteria of every model in `solution`."""
         return self._criteria(self.solution)
 
     @cached_property
-    def _point_criteria(self) -> Criteria:
-        return self._criteria(self._chosen)
+    def point_criteria(self) -> Criteria:
+        """The criteria of the chosen model."""
+        return self._criteria(self.chosen)
 
     @cached_property
-    def _noise(self) -> float:
+    def noise_variance(self) -> float:
+        """The error variance of least squares on all the columns, for Cp; NaN if out of reach."""
         from penreg.solvers.sparse_moments import MOST_COLUMNS, sparse_moments
         from penreg.solvers.triangle import error_variance
 
@@ -262,7 +260,7 @@ class Results(Saveable):
 
     def _training_link(self) -> Floats:
         rows = self.training.rows("Fitted values")
-        return self._chosen.link(rows.x, rows.offset)[:, 0]
+        return self.chosen.link(rows.x, rows.offset)[:, 0]
 
     def _presented(self, eta: Floats, at: Any, index: pd.Index, which: str = "response") -> Any:
         """Predictions for the rows `at`, with NaN for the rest of `index`."""

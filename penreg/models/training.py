@@ -23,6 +23,9 @@ from penreg.solvers.triangle import Triangle
 from penreg.tuning.folds import Draw, Folds
 from penreg.tuning.split import GROUPED_ROWS, Split
 
+#: The spread, as a share of the response, that subtracting an offset can leave by itself.
+_ROUNDING = 2 * np.finfo(float).eps
+
 
 @dataclass(frozen=True, eq=False)
 class Training:
@@ -61,6 +64,14 @@ class Training:
     def rows(self, purpose: str) -> Rows:
         """The training rows, unchanged since the fit."""
         return self.needed(purpose).verified()
+
+    def facts(self) -> list[tuple[str, Any]]:
+        """The opening facts of a summary: the model, and what became of the rows."""
+        spec, tally = self.spec, self.tally
+        model = ("Formula", spec.formula) if spec.formula else ("Response", spec.response)
+        facts = [model, ("Rows used", tally.used)]
+        facts.append(("Rows dropped", tally.incomplete + tally.weightless))
+        return facts + [("Rows outside subset", tally.excluded)] * bool(tally.excluded)
 
     def fold_labels(self) -> pd.Series:
         """Each kept row's fold; NaN for a row that no fold holds out."""
@@ -101,8 +112,13 @@ def require_variation(design: Design) -> None:
     """Refuse a numeric response that leaves nothing to explain."""
     rows = design.rows
     y = rows.y if rows.weights is None else rows.y[rows.weights > 0]
-    if y.min() == y.max() and rows.offset is None:
-        raise _nothing_to_explain(design.spec, y.flat[0], len(y))
+    if rows.offset is None:
+        if y.min() == y.max():
+            raise _nothing_to_explain(design.spec, y.flat[0], len(y))
+    elif rows.offset.ndim > 1:
+        raise DataError(f"The offset has {rows.offset.shape[1]} columns, but this fit takes one.")
+    elif np.ptp(rows.target[rows.w > 0]) <= _ROUNDING * np.abs(y).max():
+        raise _nothing_to_explain(design.spec, 0, len(y))
 
 
 def require_gaussian(source: Input, family: str, measure: str | None) -> None:
@@ -117,8 +133,9 @@ def require_gaussian(source: Input, family: str, measure: str | None) -> None:
 
 
 def _nothing_to_explain(spec: DesignSpec, value: float, n: int) -> DataError:
+    what = ", less its offset, is the same" if spec.offsets or spec.needs_offset else f" is {value:g}"
     return DataError(
-        f"The response {spec.response} is {value:g} in every row used ({n:,}), so there is "
+        f"The response {spec.response}{what} in every row used ({n:,}), so there is "
         "nothing to explain."
     )
 
@@ -139,8 +156,7 @@ def _from_dask(
     reading = Reading(source, folds, response)
     spec, (parts, tally, log_weights) = reading.spec, reading.totals()
     whole = Moments.merge(list(parts.values()))
-    shifted = spec.offsets or spec.needs_offset
-    if response == "numeric" and not (whole.cross[-1, -1] or shifted):
+    if response == "numeric" and not whole.cross[-1, -1]:
         raise _nothing_to_explain(spec, whole.mean[-1], tally.used)
     labels = sorted(parts) if not labelled else _fold_labels(parts)
     # With fewer, the standard error is taken between rows, which moments do not keep apart.

@@ -19,9 +19,9 @@ from penreg.r.arguments import r_function, unsupported
 from penreg.r.generics import method, plot, predict, summary
 from penreg.r.objects import RFrame, RObject, RSeries, as_text
 from penreg.r.state import settings
-from penreg.report.components import IMPORTANCE, importance, importance_table, importance_text
+from penreg.report.components import IMPORTANCE, importance, importance_text
 from penreg.report.rformat import EPSILON
-from penreg.solvers.singular import lapack_signs, numerical_rank
+from penreg.solvers.singular import numerical_rank
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +39,7 @@ class Prcomp(RObject):
     @property
     def sdev(self) -> RSeries:
         """The standard deviation along every principal axis."""
-        return RSeries(self._result._deviations)
+        return RSeries(self._result.deviations)
 
     @property
     def rotation(self) -> RFrame:
@@ -66,9 +66,7 @@ class Prcomp(RObject):
 
     @cached_property
     def _signed(self) -> PCAResults:
-        fit = self._result
-        signs = lapack_signs(fit.training.rows("prcomp").x, fit.components)
-        return replace(fit, components=fit.components.signed(signs))
+        return self._result.with_lapack_signs()
 
     def _text(self) -> str:
         rotation, spec = self.rotation, self._result.training.spec
@@ -87,11 +85,10 @@ class PrcompSummary(Prcomp):
     def importance(self) -> RFrame:
         """Standard deviations, and shares of the variance rounded as R rounds them."""
         fit = self._result
-        return RFrame(importance(fit._deviations, 5)[:, : fit.ncomp], list(IMPORTANCE), fit._heads)
+        return RFrame(importance(fit.deviations, 5)[:, : fit.ncomp], list(IMPORTANCE), fit.heads)
 
     def _text(self) -> str:
-        table = importance_table(self._result._shown, self._result.ncomp, settings().brief)
-        return importance_text(table, settings().width)
+        return importance_text(self._result.summary_table(settings().brief), settings().width)
 
 
 @r_function
@@ -142,8 +139,8 @@ def prcomp(
         fit = fit_pca(Training.of(design), None, center, scaled)
     kept = fit.ncomp if most is None else min(fit.ncomp, checks.count("rank_", most, 1))
     if tol is not None:
-        floor = checks.number("tol", tol, 0, 1) * fit._deviations[0]
-        kept = min(kept, max(1, int((fit._deviations > floor).sum())))
+        floor = checks.number("tol", tol, 0, 1) * fit.deviations[0]
+        kept = min(kept, max(1, int((fit.deviations > floor).sum())))
     return Prcomp(replace(fit, components=fit.components.first(kept)), center, scaled)
 
 
@@ -161,7 +158,7 @@ def _predict(fit: Prcomp, newdata: Any = None) -> RFrame:
 def _plot(fit: Prcomp, *, npcs: int = 10, ax: Any = None) -> Any:
     from penreg.report import plots
 
-    variances = fit._result._deviations[: checks.count("npcs", npcs, 1)] ** 2
+    variances = fit._result.deviations[: checks.count("npcs", npcs, 1)] ** 2
     ax = plots.axes(ax)
     ax.bar([str(k + 1) for k in range(len(variances))], variances, color="0.7")
     ax.set(xlabel="Component", ylabel="Variances")
@@ -247,7 +244,7 @@ def rankMatrix(x: Any, tol: float | None = None, method: str = "tolNorm2") -> Ra
 
 
 def _matrix(x: Any) -> Floats:
-    design = ArrayInput(None, x).design(response="none")
+    design = ArrayInput(None, x, called=("y", "x")).design(response="none")
     _require_complete(design.tally.missing)
     require_columns(design.spec)
     return design.rows.x

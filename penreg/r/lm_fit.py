@@ -207,7 +207,7 @@ def _predict(
     values = (RFrame if isinstance(values, pd.DataFrame) else RSeries)(values.iloc[rows])
     if not checks.flag("se_fit", se_fit):
         return values
-    errors = np.sqrt(result.scale * result._predictions(newdata, offset).spread[rows])
+    errors = result.mean_errors(newdata, offset)[rows]
     fields = {"fit": values, "se.fit": RSeries(errors, values.index), "df": fit.df_residual}
     return RList(fields | {"residual.scale": result.scale**0.5})
 
@@ -217,7 +217,7 @@ def _plot(fit: Lm, which: Any = (1, 2, 3, 5), *, ax: Any = None) -> Any:
     numbers = np.ravel(which).tolist()
     if not numbers or not all(number in _PLOTS for number in numbers):
         raise unsupported("plot", f"which={which!r}", "It draws R's plots 1, 2, 3 and 5.")
-    return fit._result._plot([_PLOTS[number] for number in numbers], ax)
+    return fit._result.panels([_PLOTS[number] for number in numbers], ax)
 
 
 def abbreviated(name: str, value: Any, choices: str) -> str:

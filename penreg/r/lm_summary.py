@@ -10,7 +10,6 @@ from penreg.r.lm_fit import Lm
 from penreg.r.objects import RFrame, RObject, RSeries
 from penreg.r.state import settings
 from penreg.report import rformat
-from penreg.solvers.triangle import EXACT
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,7 +40,7 @@ class LmSummary(RObject):
         """Each residual times the square root of its weight."""
         fit = self._fit._result
         design = fit.training.needed("residuals")
-        return RSeries(fit._weighted_residuals(), design.labels)
+        return RSeries(fit.weighted_residuals(), design.labels)
 
     @property
     def sigma(self) -> float:
@@ -74,14 +73,14 @@ class LmSummary(RObject):
     def cov_unscaled(self) -> RFrame:
         """The inverse of the weighted cross-products."""
         known = ~self.aliased.to_numpy()
-        root, names = self._fit._result._root[known], self.aliased.index[known]
+        root, names = self._fit._result.covariance_root[known], self.aliased.index[known]
         return RFrame(root @ root.T, names, names)
 
     @property
     def _table(self) -> RFrame:
         fit = self._fit._result
         values = np.column_stack([fit.params, fit.bse, fit.tvalues, fit.pvalues])
-        return RFrame(values, fit._names, ["Estimate", "Std. Error", "t value", "Pr(>|t|)"])
+        return RFrame(values, fit.params.index, ["Estimate", "Std. Error", "t value", "Pr(>|t|)"])
 
     def _text(self) -> str:
         parts = self._residual_text(), self._coefficient_text(), self._closing_text()
@@ -129,7 +128,7 @@ class LmSummary(RObject):
 
 @method(summary, Lm)
 def _summary(fit: Lm) -> LmSummary:
-    if fit.df_residual and fit._result.ssr <= EXACT * fit._result.solution.null_deviance:
+    if fit.df_residual and fit._result.is_exact:
         warn("The fit is exact up to rounding, so its tests mean nothing.")
     return LmSummary(fit)
 

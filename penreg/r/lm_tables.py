@@ -115,7 +115,7 @@ def AIC(fit: Lm, /, *others: Lm, k: float = 2) -> Any:
     """
     k = checks.number("k", k, 0)
     fits = [linear("AIC", one) for one in (fit, *others)]
-    return _compared("AIC", fits, [one._point_criteria.information(k)[0] for one in fits])
+    return _compared("AIC", fits, [one.point_criteria.information(k)[0] for one in fits])
 
 
 @r_function
@@ -159,7 +159,7 @@ def extractAIC(fit: Lm, scale: float = 0, k: float = 2) -> RSeries:
     >>> extractAIC(lm("sat ~ expend + frac", datasets.load("SAT")))
     [1]   3.0000 350.9055
     """
-    of = counting_weightless(linear("extractAIC", fit)._point_criteria, fit)
+    of = counting_weightless(linear("extractAIC", fit).point_criteria, fit)
     value = step_score(of, checks.number("scale", scale, 0), checks.number("k", k, 0))
     return RSeries([float(of.parameters[0]), value[0]])
 

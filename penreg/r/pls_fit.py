@@ -21,7 +21,6 @@ from penreg.r.calls import Called, keeps_call
 from penreg.r.objects import RFrame, RObject, RSeries
 from penreg.r.pls_segments import Segments
 from penreg.r.pls_tables import Loadings, by_component, by_model
-from penreg.solvers.singular import lapack_signs
 from penreg.tuning.split import Split
 
 #: For one response these are all the same model, so only the printed name differs.
@@ -149,13 +148,13 @@ class Mvr(Called):
         fit, counts = self._result, self._counts
         if fit.validation is None or fit.training.folds is None:
             return None
-        plain, adjusted = fit._errors("validation")
+        plain, adjusted = fit.held_out_errors("validation")
         return MvrValidation(
             self._validation,
             self._by_row(self._held_out[:, 1:]),
             float(plain[0] * self.nobj),
             RSeries(plain[1:] * self.nobj, counts),
-            RSeries((plain + fit._training_errors - adjusted)[1:], counts),
+            RSeries((plain + fit.training_errors - adjusted)[1:], counts),
             [test.copy() for test in fit.training.folds.tests],
             self.ncomp,
         )
@@ -167,7 +166,7 @@ class Mvr(Called):
         )
 
     def _text(self) -> str:
-        report = self._result._report()
+        report = self._result.report()
         first = f"{report.title}, fitted with the {_ALGORITHMS[self.method]} algorithm."
         return "\n".join(filter(None, [first, report.segments, "Call:", self.call]))
 
@@ -181,7 +180,7 @@ class Mvr(Called):
 
     @property
     def _heads(self) -> list[str]:
-        return self._result._heads
+        return self._result.heads
 
     @property
     def _response(self) -> str:
@@ -206,11 +205,7 @@ class Mvr(Called):
     @cached_property
     def _signed(self) -> ComponentResults:
         """The fit with the signs that LAPACK gives to R."""
-        fit = self._result
-        if fit.partial:
-            return fit
-        signs = lapack_signs(fit.training.rows("Scores").x, fit.components)
-        return replace(fit, components=fit.components.signed(signs))
+        return self._result if self._result.partial else self._result.with_lapack_signs()
 
     def _by_row(self, values: Floats, counts: list[int] | None = None, one: bool = False) -> Any:
         design = self._result.training.needed("This")
@@ -341,6 +336,6 @@ def _mvr(
         folds, word = plan.folds(len(design.kept))
         training = Training.of(replace(design, spec=spec), folds)
         fit = fit_components(training, Split(design.rows, folds), options, word, keep=True)
-    for note in fit._remarks():
+    for note in fit.remarks():
         warn(note)
     return Mvr("", method, fit, options.scale, plan.validation, source.env)

@@ -33,7 +33,7 @@ class MvrSummary(RObject):
     _gap: int
 
     def _text(self) -> str:
-        report = replace(self._fit._result._report(), method=self._fit.method)
+        report = replace(self._fit._result.report(), method=self._fit.method)
         return report.summary(settings().width, self._digits, self._gap, self._what).as_text()
 
 
@@ -83,7 +83,7 @@ def _predict(fit: Mvr, newdata: Any = None, ncomp: Any = None, *, type: str = "r
     if checks.one_of("type", type, ("response", "scores")) == "scores":
         signed = fit._signed
         scores = (
-            signed.scores if newdata is None else signed._transformed(_spec(fit, newdata), newdata)
+            signed.scores if newdata is None else signed.scores_by(_spec(fit, newdata), newdata)
         )
         return RFrame(scores.iloc[:, [count - 1 for count in chosen]])
     if newdata is None:
@@ -141,9 +141,9 @@ def estimates(
 ) -> MvrVal:
     """The errors of one `kind`: "MSEP", "RMSEP" or "R2"."""
     result = _require_fit(kind, fit)._result
-    errors = {"train": (result._training_errors, result.variance)}
+    errors = {"train": (result.training_errors, result.variance)}
     if result.validation:
-        plain, adjusted = result._errors(kind)
+        plain, adjusted = result.held_out_errors(kind)
         errors["CV"] = plain, result.variance
         if kind != "R2":
             errors["adjCV"] = adjusted, result.variance

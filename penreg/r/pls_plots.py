@@ -111,8 +111,8 @@ def _plot_coefficients(fit: Mvr, *, ncomp: Any = None, ax: Any = None) -> Any:
 
 
 def _plot_scores(fit: Mvr, *, comps: Any = None, ax: Any = None) -> Any:
-    return fit._signed._score_plot(ax, comps)
+    return fit._signed.plot("scores", ax, comps=comps)
 
 
 def _plot_loadings(fit: Mvr, *, comps: Any = None, ax: Any = None) -> Any:
-    return fit._signed._loading_plot(ax, comps)
+    return fit._signed.plot("loadings", ax, comps=comps)

@@ -7,7 +7,8 @@ import numpy as np
 
 from penreg.core.arrays import Floats
 from penreg.report import rformat
-from penreg.report.summary import Column, Summary, Table
+from penreg.report.summary import Summary
+from penreg.report.tables import Column, Table
 
 
 def count_label(count: int) -> str:

@@ -14,8 +14,6 @@ from typing import Any
 
 from penreg.report.tables import Column, Table, shown
 
-__all__ = ["Column", "Summary", "Table", "shown"]
-
 _WIDTH = 78
 #: A wider table continues below, as R's do.
 _WIDEST = 110

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from penreg.report.summary import Column, Summary, Table, shown
+from penreg.report.summary import Summary
+from penreg.report.tables import Column, Table, shown
 
 NAMES = ["<script>", "a_b%$", "x,y", "=1+1", "[a]", 'say "b"', "-2+3", "@x", "\t=1"]
 

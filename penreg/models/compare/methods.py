@@ -88,7 +88,7 @@ def _subsets(options: dict[str, Any], n: int, p: int) -> Method:
 
     def fit(trial: Trial) -> Path:
         found = fit_subsets(trial.training, trial.split, checked, trial.seed)
-        return found.at(trial.choice)._chosen
+        return found.at(trial.choice).chosen
 
     return Method(fit, note=note)
 
@@ -96,6 +96,10 @@ def _subsets(options: dict[str, Any], n: int, p: int) -> Method:
 def _penalized(model: type, options: dict[str, Any], n: int, p: int) -> Method:
     if options.get("family", "gaussian") != "gaussian":
         raise PenregError("compare() scores squared error, so the family must be 'gaussian'.")
+    note = ""
+    if model is Ridge and p > n and not {"lam", "lambda_min_ratio"} & options.keys():
+        # The default grid for wide data often ends long before ridge's least error.
+        options, note = {"lambda_min_ratio": 1e-4, **options}, "Longer grid: lambda_min_ratio=1e-4."
     checked = model(None, None, **options).options
 
     def fit(trial: Trial) -> Path:
@@ -105,9 +109,9 @@ def _penalized(model: type, options: dict[str, Any], n: int, p: int) -> Method:
         if checked.single:
             training, split = replace(training, folds=None), Split(split.rows)
         found = fitting.fit(training, split, problems, checked.grid, checked.measure)
-        return replace((found if checked.single else found.at(trial.choice))._chosen, df=None)
+        return replace((found if checked.single else found.at(trial.choice)).chosen, df=None)
 
-    return Method(fit)
+    return Method(fit, note=note)
 
 
 def _components(model: type, options: dict[str, Any], n: int, p: int) -> Method:
@@ -115,7 +119,7 @@ def _components(model: type, options: dict[str, Any], n: int, p: int) -> Method:
     checked = model(None, None, **{"scale": True} | options).options
 
     def fit(trial: Trial) -> Path:
-        return fit_components(trial.training, trial.split, checked).at(trial.choice)._chosen
+        return fit_components(trial.training, trial.split, checked).at(trial.choice).chosen
 
     return Method(fit, "components", "" if "scale" in options else "Columns scaled.")
 

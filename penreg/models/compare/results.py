@@ -12,7 +12,8 @@ from penreg.core.arrays import Floats
 from penreg.core.errors import listing
 from penreg.models.results import Saveable
 from penreg.models.training import Training
-from penreg.report.summary import Column, Summary, Table, shown
+from penreg.report.summary import Summary
+from penreg.report.tables import Column, Table, shown
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,7 @@ class _ComponentModel(Model[ComponentResults]):
         elif self.options.ncomp:
             fit = fit.at(self.options.ncomp)
         # The summary is R's own text, which has no room for these.
-        for note in fit._remarks():
+        for note in fit.remarks():
             warn(note)
         return fit
 

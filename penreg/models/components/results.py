@@ -43,7 +43,7 @@ class ComponentResults(Results, Scored):
     @property
     def ncomp(self) -> int:
         """The chosen number of components."""
-        return int(self._chosen.tuning[0])
+        return int(self.chosen.tuning[0])
 
     def at(self, choice: int | str = "min") -> Self:
         """The same fit with another number of components.
@@ -64,12 +64,12 @@ class ComponentResults(Results, Scored):
     @property
     def msep(self) -> pd.DataFrame:
         """The mean squared error of prediction, plain and corrected for bias: R's ``MSEP``."""
-        return pd.DataFrame(self._errors("msep").T, self._index, ["CV", "adjCV"])
+        return pd.DataFrame(self.held_out_errors("msep").T, self._index, ["CV", "adjCV"])
 
     @property
     def rmsep(self) -> pd.DataFrame:
         """The square root of `msep`: R's ``RMSEP``."""
-        return pd.DataFrame(np.sqrt(self._errors("rmsep").T), self._index, ["CV", "adjCV"])
+        return pd.DataFrame(np.sqrt(self.held_out_errors("rmsep").T), self._index, ["CV", "adjCV"])
 
     @property
     def explained_variance(self) -> pd.DataFrame:
@@ -78,7 +78,7 @@ class ComponentResults(Results, Scored):
 
     def summary(self, width: int = 80) -> Summary:
         """The text of R's ``summary``, wrapped at `width`. A notebook shows the same tables."""
-        return self._report().summary(checks.count("width", width, 10, 10_000))
+        return self.report().summary(checks.count("width", width, 10, 10_000))
 
     def plot(
         self, kind: str | None = None, ax: Any = None, *, measure: str = "rmsep", comps: Any = None
@@ -108,7 +108,7 @@ class ComponentResults(Results, Scored):
             measured, fitted = self.training.rows("This plot").y, self.fittedvalues.to_numpy()
             title = f"{plots.literal(spec.response)}, {label}"
             return component_plots.predictions(ax, measured, fitted, title, "Fitted")
-        coefs = self._chosen.coefs
+        coefs = self.chosen.coefs
         if len(coefs) > plots.MOST_BARS:
             return component_plots.profiles(ax, coefs, spec.names, [label], "Coefficient")
         return plots.coefficients(ax, spec.names, coefs[:, 0], xlabel=f"Coefficient, {label}")
@@ -122,7 +122,7 @@ class ComponentResults(Results, Scored):
     def _validation_plot(self, ax: Any, measure: str) -> Any:
         from penreg.report import component_plots
 
-        errors, name = self._errors("This plot"), str(measure).lower().replace("²", "2")
+        errors, name = self.held_out_errors("This plot"), str(measure).lower().replace("²", "2")
         if checks.one_of("measure", name, ("rmsep", "msep", "r2")) == "r2":
             curves, label = {"CV": 1 - errors[0] / self.variance}, "R²"
         else:
@@ -136,8 +136,8 @@ class ComponentResults(Results, Scored):
             raise PenregError(f"{purpose} needs cross-validation, and this fit has cv=None.")
         return self.validation
 
-    def _errors(self, purpose: str) -> Floats:
-        """(2, k + 1): CV and adjCV."""
+    def held_out_errors(self, purpose: str) -> Floats:
+        """CV and adjCV, (2, k + 1); or an error saying that `purpose` needs validation."""
         errors = np.array([self._validated(purpose).mean, self.adjusted])
         if not self.training.spec.intercept:
             # pls reports the mean's error here, although this fit's first model is zero.
@@ -145,17 +145,18 @@ class ComponentResults(Results, Scored):
         return errors
 
     @property
-    def _training_errors(self) -> Floats:
+    def training_errors(self) -> Floats:
         """The mean squared error on the training rows; at 0, as in R, that of the mean."""
         return np.append(self.variance, self.solution.deviance[1:] / self.components.weight)
 
     @property
     def _explained(self) -> Floats:
         found = self.components
-        y_shares = 1 - self._training_errors[1:] / self.variance
+        y_shares = 1 - self.training_errors[1:] / self.variance
         return 100 * np.array([found.x_squares.cumsum() / found.x_total, y_shares])
 
-    def _report(self) -> RegressionReport:
+    def report(self) -> RegressionReport:
+        """What R's summary shows, before it is laid out."""
         spec, tally, validation = self.training.spec, self.training.tally, self.validation
         return RegressionReport(
             "Partial least squares regression"
@@ -168,12 +169,12 @@ class ComponentResults(Results, Scored):
             f"Cross-validated using {validation.n_folds} {self.segments} segments."
             if validation
             else "",
-            np.sqrt(self._errors("summary")) if validation else None,
+            np.sqrt(self.held_out_errors("summary")) if validation else None,
             self._explained,
             self.notes,
         )
 
-    def _remarks(self) -> list[str]:
+    def remarks(self) -> list[str]:
         found, notes = self.components, self._constant_notes("a coefficient")
         count = len(found)
         if count < min(self.asked, self.limit):

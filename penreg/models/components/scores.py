@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from penreg.core.spec import DesignSpec
 from penreg.formula import new_rows
 from penreg.models.lazy import partitionwise
 from penreg.models.training import Training
+from penreg.solvers.singular import lapack_signs
 
 
 class Scored:
@@ -30,27 +31,34 @@ class Scored:
         """The training rows' value on each component."""
         design = self.training.needed("scores")
         values = self.components.scores(design.verified().x)
-        return pd.DataFrame(values, design.labels, self._heads, copy=False)
+        return pd.DataFrame(values, design.labels, self.heads, copy=False)
 
     @property
     def loadings(self) -> pd.DataFrame:
         """How each centred, and perhaps scaled, column is made up of the components."""
         names = list(self.training.spec.names)
-        return pd.DataFrame(self.components.loadings, names, self._heads, copy=True)
+        return pd.DataFrame(self.components.loadings, names, self.heads, copy=True)
 
     @partitionwise
     def transform(self, data: Any) -> pd.DataFrame:
         """The scores of new rows, on their index; NaN where a needed value is missing."""
-        return self._transformed(self.training.spec, data)
+        return self.scores_by(self.training.spec, data)
 
-    def _transformed(self, spec: DesignSpec, data: Any) -> pd.DataFrame:
+    def scores_by(self, spec: DesignSpec, data: Any) -> pd.DataFrame:
+        """`transform`, with the columns built as `spec` says."""
         new = new_rows(replace(spec, offsets=(), needs_offset=False), data)
         values = np.full((len(new.index), len(self.components)), np.nan)
         values[new.complete] = self.components.scores(new.x)
-        return pd.DataFrame(values, new.index, self._heads, copy=False)
+        return pd.DataFrame(values, new.index, self.heads, copy=False)
+
+    def with_lapack_signs(self) -> Self:
+        """The same principal components, with the signs that LAPACK gives to R."""
+        signs = lapack_signs(self.training.rows("R's signs").x, self.components)
+        return replace(self, components=self.components.signed(signs))  # type: ignore[type-var]
 
     @property
-    def _heads(self) -> list[str]:
+    def heads(self) -> list[str]:
+        """The components' names."""
         return [f"{self.prefix}{k}" for k in range(1, len(self.components) + 1)]
 
     def _picked(self, comps: Any, most: int | None = None) -> tuple[list[int], list[str]]:

@@ -29,7 +29,7 @@ def as_statsmodels(fit: "LinearResults") -> Any:
     else:
         model = theirs.WLS(endog, exog, rows.weights[used], hasconst=intercept)
         kind = theirs.RegressionResults
-    root = fit._root[estimated]
+    root = fit.covariance_root[estimated]
     model.df_model, model.df_resid, model.rank = fit.df_model, fit.df_resid, len(root)
     model.normalized_cov_params, model.pinv_wexog = root @ root.T, root @ (model.wexog @ root).T
     results = kind(model, params.to_numpy()[estimated], model.normalized_cov_params, use_t=True)

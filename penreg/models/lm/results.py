@@ -16,6 +16,7 @@ from penreg.core.path import Path
 from penreg.formula import NewRows, new_rows
 from penreg.formula.selection import row_numbers
 from penreg.formula.table import Table, aligned, read_column
+from penreg.models.keywords import named_keywords
 from penreg.models.lazy import partitionwise
 from penreg.models.lm.export import as_statsmodels
 from penreg.models.lm.inference import ResidualTests, f_test, share, t_multiplier, t_tails
@@ -90,9 +91,14 @@ class LinearResults(Results):
         return self.least_squares.variance
 
     @property
+    def is_exact(self) -> bool:
+        """Whether the residuals are only rounding error."""
+        return bool(self.ssr <= EXACT * self.solution.null_deviance)
+
+    @property
     def llf(self) -> float:
         """The log-likelihood."""
-        return float(-self._point_criteria.information(0)[0] / 2)
+        return float(-self.point_criteria.information(0)[0] / 2)
 
     @property
     def fvalue(self) -> float:
@@ -119,15 +125,18 @@ class LinearResults(Results):
         """The two-sided p-values."""
         return pd.Series(t_tails(self._t, self.df_resid), self._names)
 
+    @named_keywords
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
         """Intervals of coverage ``1 - alpha``, in the columns 0 and 1. R's ``confint``."""
         reach = t_multiplier(1 - share("alpha", alpha, 0.05), self.df_resid) * self._errors
-        values = self._parameters(self._chosen)[0]
+        values = self.parameters_of(self.chosen)[0]
         return pd.DataFrame(np.column_stack([values - reach, values + reach]), self._names)
 
     def cov_params(self) -> pd.DataFrame:
         """The covariance matrix of the coefficients. R's ``vcov``."""
-        return pd.DataFrame(self.scale * self._root @ self._root.T, self._names, self._names)
+        return pd.DataFrame(
+            self.scale * self.covariance_root @ self.covariance_root.T, self._names, self._names
+        )
 
     @property
     def steps(self) -> pd.DataFrame:
@@ -150,6 +159,7 @@ class LinearResults(Results):
         }
         return pd.DataFrame(columns)
 
+    @named_keywords
     @partitionwise
     def predict(
         self,
@@ -201,10 +211,16 @@ class LinearResults(Results):
         fit = values.to_numpy()
         return pd.DataFrame({"fit": fit, "lwr": fit - reach, "upr": fit + reach}, values.index)
 
+    def mean_errors(self, data: Any = None, offset: Any = None) -> Floats:
+        """The standard error of each row's predicted mean. R's ``se.fit``."""
+        return np.sqrt(self.scale * self._predictions(data, offset).spread)
+
+    @named_keywords
     def summary(self) -> Summary:
         """The table of statsmodels' ``OLS``, with R's names and values."""
         return summarise(self)
 
+    @named_keywords
     def plot(self, kind: str | None = None, ax: Any = None) -> Any:
         """The four residual plots of R's ``plot.lm``, or one of them.
 
@@ -217,9 +233,10 @@ class LinearResults(Results):
         -------
         Axes, or a 2 × 2 array of them.
         """
-        return self._plot(PLOTS if kind is None else [checks.one_of("kind", kind, PLOTS)], ax)
+        return self.panels(PLOTS if kind is None else [checks.one_of("kind", kind, PLOTS)], ax)
 
-    def _plot(self, kinds: Sequence[str], ax: Any) -> Any:
+    def panels(self, kinds: Sequence[str], ax: Any) -> Any:
+        """Any selection of the residual plots, in the order given."""
         from penreg.report.residuals import Residuals, residual_plots
 
         design = self.training.needed("A residual plot")
@@ -227,7 +244,7 @@ class LinearResults(Results):
             raise PenregError("The fit passes through every row, so it has no residuals to plot.")
         used, labels = design.rows.w > 0, design.labels
         leverage = design.rows.w * self._spread(design.rows.x)
-        values = self._training_link()[used], self._weighted_residuals()[used], leverage[used]
+        values = self._training_link()[used], self.weighted_residuals()[used], leverage[used]
         rank = self.nobs - self.df_resid
         return residual_plots(Residuals(*values, labels[used], self.scale, rank), kinds, ax)
 
@@ -246,9 +263,9 @@ class LinearResults(Results):
         """The tests that close the summary; None if the rows are too few or were never seen."""
         if self.training.design is None or not self.scale > 0:
             return self.known_tests
-        return ResidualTests.of(self._weighted_residuals()[self.training.design.rows.w > 0])
+        return ResidualTests.of(self.weighted_residuals()[self.training.design.rows.w > 0])
 
-    def _remarks(self) -> list[str]:
+    def remarks(self) -> list[str]:
         fit, names, notes = self.least_squares, self.training.spec.names, []
         triangle = self.triangle
         constant = (triangle.norms <= triangle.floors)[fit.aliased]
@@ -260,7 +277,7 @@ class LinearResults(Results):
                 notes.append(f"Not estimated, being {cause}: {listing(names[j] for j in columns)}.")
         if not fit.df_resid:
             notes.append("There are as many coefficients as rows, so nothing estimates the error.")
-        elif fit.rss <= EXACT * self._chosen.null_deviance:
+        elif self.is_exact:
             notes.append("The fit is exact up to rounding, so its tests mean nothing.")
         if not self.training.spec.intercept:
             notes.append("Without an intercept, R² and F compare the model with zero, as in R.")
@@ -271,13 +288,13 @@ class LinearResults(Results):
             )
         return notes
 
-    def _parameters(self, path: Path) -> Floats:
-        values = super()._parameters(path)
+    def parameters_of(self, path: Path) -> Floats:
+        values = super().parameters_of(path)
         values[:, self.training.spec.intercept + self.least_squares.aliased] = np.nan
         return values
 
     @cached_property
-    def _root(self) -> Floats:
+    def covariance_root(self) -> Floats:
         """A row for each parameter. Times its own transpose, it inverts the cross-products."""
         fit, first = self.least_squares, int(self.training.spec.intercept)
         root = np.zeros((first + self.triangle.width, first + len(fit.kept)))
@@ -289,13 +306,15 @@ class LinearResults(Results):
 
     @cached_property
     def _errors(self) -> Floats:
-        errors = np.sqrt(self.scale * np.einsum("ij,ij->i", self._root, self._root))
-        return errors if self._root.size else np.full(len(errors), np.nan)
+        errors = np.sqrt(
+            self.scale * np.einsum("ij,ij->i", self.covariance_root, self.covariance_root)
+        )
+        return errors if self.covariance_root.size else np.full(len(errors), np.nan)
 
     @cached_property
     def _t(self) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
-            return self._parameters(self._chosen)[0] / self._errors
+            return self.parameters_of(self.chosen)[0] / self._errors
 
     @cached_property
     def _f_test(self) -> tuple[float, float]:
@@ -307,7 +326,8 @@ class LinearResults(Results):
     def _centre(self) -> Floats:
         return self.triangle.mean[:-1] * self.training.spec.intercept
 
-    def _weighted_residuals(self) -> Floats:
+    def weighted_residuals(self) -> Floats:
+        """Each kept row's residual times the square root of its weight."""
         rows = self.training.rows("Residuals")
         return (rows.y - self._training_link()) * np.sqrt(rows.w)
 
@@ -327,7 +347,7 @@ class LinearResults(Results):
             new = new_rows(self.training.spec, data, offset)
             self._check_estimable(new)
             x, at, index = new.x, new.complete, new.index
-            eta = self._chosen.link(x, new.offset)[:, 0]
+            eta = self.chosen.link(x, new.offset)[:, 0]
         spreads = np.full(len(index), np.nan)
         if spread:
             spreads[at] = self._spread(x)

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from penreg.report.summary import Column, Summary, Table, shown
+from penreg.report.summary import Summary
+from penreg.report.tables import Column, Table, shown
 
 if TYPE_CHECKING:
     from penreg.models.lm.results import LinearResults
@@ -27,7 +28,7 @@ def summarise(fit: "LinearResults") -> Summary:
 
 def _facts(fit: "LinearResults") -> list[tuple[str, Any]]:
     return [
-        *fit._facts(),
+        *fit.training.facts(),
         ("Df Residuals", fit.df_resid),
         ("Df Model", fit.df_model),
         ("Residual std. error", fit.scale**0.5),

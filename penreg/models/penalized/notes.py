@@ -66,7 +66,7 @@ def _grid(fit: "PenalizedResults") -> list[str]:
         )
     if not fit.choices or len(path) == 1:
         return found
-    best = fit._choice("min").position
+    best = fit.named_choice("min").position
     if best == len(path) - 1 and path.tuning[best] > 0:
         shortened = path.ended or not fit.default_grid
         advice = "smaller values in lam" if shortened else "a smaller lambda_min_ratio"
@@ -89,6 +89,6 @@ def _choice(fit: "PenalizedResults") -> list[str]:
     where = f"The {fit.choice} choice" if fit.choice else f"The model at lambda {fit.lam:.4g}"
     rest = ", so it has only the intercept" * fit.training.spec.intercept
     sentence = f"{where} selects no predictor{rest}."
-    if fit.choice == "1se" and (count := fit.at("min")._chosen.nonzero[0]):
+    if fit.choice == "1se" and (count := fit.at("min").chosen.nonzero[0]):
         sentence += f" The min choice selects {count:,}: see at('min')."
     return [sentence]

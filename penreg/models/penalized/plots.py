@@ -103,7 +103,7 @@ def _path(fit: PenalizedResults, ax: Any, xvar: str, standardize: bool) -> Axes:
 
 
 def _coefficients(fit: PenalizedResults, ax: Any, standardize: bool) -> Axes:
-    point, spec = fit._chosen, fit.training.spec
+    point, spec = fit.chosen, fit.training.spec
     coefs, label = _slopes(point, standardize)
     return plots.coefficients(
         ax,

@@ -97,7 +97,7 @@ class PenalizedResults(Results):
     known_df: Mapping[tuple[float, float], float] | None = None
 
     @named_keywords
-    def at(self, choice: str | float, *, gamma: float | None = None) -> Self:
+    def at(self, choice: str | float = "1se", *, gamma: float | None = None) -> Self:
         """The same fit at another lambda.
 
         Parameters
@@ -109,13 +109,13 @@ class PenalizedResults(Results):
             the present one.
         """
         if isinstance(choice, str):
-            chosen = self._choice(choice)
+            chosen = self.named_choice(choice)
             blend = chosen.blend if gamma is None else self._blend(gamma)
-            moved = self._blended(blend)
+            moved = self.blended(blend)
             name = chosen.name if blend == chosen.blend else ""
             return replace(moved, point=moved.solution.select([chosen.position]), choice=name)
         lam = checks.number("at()'s lambda", choice, 0)
-        moved = self._blended(self.blend if gamma is None else self._blend(gamma))
+        moved = self.blended(self.blend if gamma is None else self._blend(gamma))
         for path in filter(None, (moved.solution, moved.point)):
             found = np.flatnonzero(np.abs(path.tuning - lam) <= 1e-14 * lam)
             if len(found):
@@ -125,17 +125,24 @@ class PenalizedResults(Results):
     @property
     def lam(self) -> float:
         """The lambda at which the result stands."""
-        return float(self._chosen.tuning[0])
+        return float(self.chosen.tuning[0])
+
+    @property
+    def selected(self) -> list[str]:
+        """The names of the columns whose slope is not zero, for any class."""
+        point, names = self.chosen, self.training.spec.names
+        used = point.coefs.any(axis=tuple(range(1, point.coefs.ndim)))
+        return [names[j] for j in np.sort(point.columns[used])]
 
     @property
     def lambda_min(self) -> float:
         """The lambda with the best held-out score."""
-        return float(self.solution.tuning[self._choice("min").position])
+        return float(self.solution.tuning[self.named_choice("min").position])
 
     @property
     def lambda_1se(self) -> float:
         """The largest lambda whose score is within one standard error of the best."""
-        return float(self.solution.tuning[self._choice("1se").position])
+        return float(self.solution.tuning[self.named_choice("1se").position])
 
     @property
     def l1_ratio(self) -> float:
@@ -157,7 +164,7 @@ class PenalizedResults(Results):
     @property
     def deviance(self) -> float:
         """The training deviance; for the gaussian family, the residual sum of squares."""
-        return float(self._chosen.deviance[0])
+        return float(self.chosen.deviance[0])
 
     @property
     def null_deviance(self) -> float:
@@ -167,7 +174,7 @@ class PenalizedResults(Results):
     @property
     def df_model(self) -> float:
         """The degrees of freedom of the slopes."""
-        return float(self._point_criteria.df[0])
+        return float(self.point_criteria.df[0])
 
     @property
     def criteria(self) -> pd.DataFrame:
@@ -179,7 +186,7 @@ class PenalizedResults(Results):
         with working():
             if self.family == GAUSSIAN:
                 return super().criteria
-            of = self._path_criteria
+            of = self.path_criteria
         columns = {"df": of.df, "deviance": of.rss, "explained": of.rsquared}
         return pd.DataFrame(columns | {"aic": of.aic, "bic": of.bic}, self._index)
 
@@ -226,10 +233,11 @@ class PenalizedResults(Results):
     def __repr__(self) -> str:
         return summary.one_line(self)
 
-    def _remarks(self) -> list[str]:
+    def remarks(self) -> list[str]:
         return notes.remarks(self)
 
-    def _choice(self, name: str) -> Choice:
+    def named_choice(self, name: str) -> Choice:
+        """Where the min or 1se choice lies, under any of its spellings."""
         short, known = name.replace("_", ".").removeprefix("lambda."), ("1se", "min")
         if short not in known:
             advice = suggestion(short, known)
@@ -254,7 +262,7 @@ class PenalizedResults(Results):
             )
         return gammas.index(gamma)
 
-    def _blended(self, blend: int) -> Self:
+    def blended(self, blend: int) -> Self:
         """The result for another gamma, with no lambda chosen yet."""
         if self.relaxation is None or blend == self.blend:
             return self
@@ -278,7 +286,7 @@ class PenalizedResults(Results):
             warn(sentence)
         return moved
 
-    def _df(self, path: Path) -> Floats:
+    def df_of(self, path: Path) -> Floats:
         count = smoother.free_count(path)
         if path.df is not None or self.penalty.mix == 1 or self.gamma == 0:
             return count if path.df is None else path.df
@@ -301,5 +309,5 @@ class PenalizedResults(Results):
         if self.family == GAUSSIAN:
             return super()._criteria(path)
         intercepts = self.training.spec.intercept * max(path.intercepts[0].size - 1, 1)
-        sums = path.deviance, self._df(path), path.null_deviance
+        sums = path.deviance, self.df_of(path), path.null_deviance
         return DevianceCriteria(*sums, self.nobs, intercepts, saturated=self.saturated)

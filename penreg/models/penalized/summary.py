@@ -6,7 +6,8 @@ import numpy as np
 
 from penreg.core.arrays import Floats, Ints
 from penreg.core.families import BINOMIAL, GAUSSIAN, MULTINOMIAL
-from penreg.report.summary import Column, Summary, Table, shown
+from penreg.report.summary import Summary
+from penreg.report.tables import Column, Table, shown
 
 if TYPE_CHECKING:
     from penreg.models.penalized.results import PenalizedResults
@@ -57,7 +58,7 @@ def explained_name(fit: "PenalizedResults") -> str:
 
 def _facts(fit: "PenalizedResults") -> list[tuple[str, Any]]:
     spec, validation = fit.training.spec, fit.validation
-    facts = [*fit._facts(), ("Columns", fit.solution.width), ("Family", fit.family.name)]
+    facts = [*fit.training.facts(), ("Columns", fit.solution.width), ("Family", fit.family.name)]
     if fit.family == BINOMIAL and spec.classes:
         facts.append(("Event", f"{spec.classes[1]} (against {spec.classes[0]})"))
     if fit.family == MULTINOMIAL and spec.classes:
@@ -96,7 +97,7 @@ def _score_heads(fit: "PenalizedResults") -> tuple[str, str]:
 
 def _choices(fit: "PenalizedResults", models: dict[str, "PenalizedResults"]) -> Table:
     each = list(models.values())
-    points = [model._chosen for model in each]
+    points = [model.chosen for model in each]
     columns = [_lambda_column([model.lam for model in each])]
     if fit.relaxation:
         gammas = [model.gamma for model in each]
@@ -143,7 +144,7 @@ def _coefficients(
     """One table with a column a choice; for several classes, one a choice with a column a class."""
     spec = fit.training.spec
     first = int(spec.intercept)
-    values = np.stack([fit._parameters(model._chosen)[0] for model in models.values()], axis=1)
+    values = np.stack([fit.parameters_of(model.chosen)[0] for model in models.values()], axis=1)
     assert fit.solution.deviations is not None
     slopes, cut = _slopes_shown(values[first:], fit.solution.deviations, most)
     rows = ["(Intercept)"] * first + [spec.names[j] for j in slopes]

@@ -44,7 +44,7 @@ def regression_record(fit: ComponentResults) -> Record:
         "response_variance": fit.variance,
         "ncomp_asked": fit.asked,
         "ncomp_possible": fit.limit,
-        "error_variance": if_known(lambda: fit._noise),
+        "error_variance": if_known(lambda: fit.noise_variance),
     }
 
 

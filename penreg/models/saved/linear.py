@@ -55,7 +55,7 @@ class BareLinearResults(LinearResults):
         return self.standard_errors
 
     @property
-    def _root(self) -> Floats:
+    def covariance_root(self) -> Floats:
         return _WITHHELD
 
     def _check_estimable(self, new: NewRows) -> None:
@@ -70,12 +70,12 @@ class BareLinearResults(LinearResults):
 def record(fit: LinearResults) -> Record:
     """The record, with the tests of the residuals worked out now."""
     solved, triangle, tests = fit.least_squares, fit.triangle, fit.residual_tests
-    first = int(fit.training.spec.intercept)
+    first, errors = int(fit.training.spec.intercept), fit.bse.to_numpy()
     return {
         "path": path_record(fit.solution),
         "constant": np.flatnonzero(triangle.norms <= triangle.floors),
-        "intercept_error": fit._errors[0] if first else None,
-        "standard_errors": fit._errors[first + solved.kept],
+        "intercept_error": errors[0] if first else None,
+        "standard_errors": errors[first + solved.kept],
         "effects": solved.effects,
         "df_resid": solved.df_resid,
         "count": triangle.count,

@@ -23,7 +23,7 @@ _ROWS_PER_STEP, _MOST_STEPS = 10, 100
 def record(fit: PenalizedResults) -> Record:
     """The record, with the degrees of freedom and the error variance worked out now."""
     relaxation, penalty = fit.relaxation, fit.penalty
-    blends = [fit._blended(k) for k in range(len(relaxation.gammas))] if relaxation else [fit]
+    blends = [fit.blended(k) for k in range(len(relaxation.gammas))] if relaxation else [fit]
     records = [
         {
             "gamma": each.gamma,
@@ -53,7 +53,7 @@ def record(fit: PenalizedResults) -> Record:
         "separating": fit.separating,
         "folds_unsolved": fit.folds_unsolved,
         "saturated_loglik": fit.saturated,
-        "error_variance": if_known(lambda: fit._noise) if fit.family == GAUSSIAN else None,
+        "error_variance": if_known(lambda: fit.noise_variance) if fit.family == GAUSSIAN else None,
     }
 
 
@@ -94,7 +94,7 @@ def read(fit: Record, training: Training) -> PenalizedResults:
 
 
 def _effective_df(fit: PenalizedResults, path: Path) -> Floats | None:
-    return if_known(lambda: fit._df(path).astype(float))
+    return if_known(lambda: fit.df_of(path).astype(float))
 
 
 def _chosen_record(fit: PenalizedResults, grid_df: Any) -> Record | None:

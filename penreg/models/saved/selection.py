@@ -17,14 +17,14 @@ def subset_record(fit: SubsetResults) -> Record:
         "method": fit.method,
         "path": path_record(fit.solution),
         "validation": validation_record(fit.validation),
-        "point": fit._position(fit.size),
+        "point": fit.position(fit.size),
         "choice": fit.choice,
         "members": fit.members,
         "forced": np.flatnonzero(fit.forced),
         "constant": fit.constant,
         "dependent": fit.dependent,
         "rank": fit.rank,
-        "error_variance": fit._noise,
+        "error_variance": fit.noise_variance,
     }
 
 

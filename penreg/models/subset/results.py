@@ -37,13 +37,13 @@ class SubsetResults(Results):
     @property
     def size(self) -> int:
         """The number of independent columns in the chosen subset, without the intercept."""
-        return int(self._chosen.tuning[0])
+        return int(self.chosen.tuning[0])
 
     @property
     def selected(self) -> list[str]:
         """The names of the columns in the chosen subset."""
         names = self.training.spec.names
-        return [names[j] for j in np.flatnonzero(self.members[self._position(self.size)])]
+        return [names[j] for j in np.flatnonzero(self.members[self.position(self.size)])]
 
     @property
     def which(self) -> pd.DataFrame:
@@ -65,12 +65,12 @@ class SubsetResults(Results):
         ['Hits', 'CRBI']
         """
         if not isinstance(choice, str):
-            position = self._position(checks.count("The size", choice))
+            position = self.position(checks.count("The size", choice))
             return replace(self, point=self.solution.select([position]), choice="")
-        if checks.one_of("The choice", choice, LABELS) not in self._choices:
+        if checks.one_of("The choice", choice, LABELS) not in self.choices:
             reason = _NO_CV if choice in ("min", "1se") else f"is not defined. {self._no_noise}"
             raise PenregError(f"at({choice!r}) {reason}")
-        return replace(self, point=self.solution.select([self._choices[choice]]), choice=choice)
+        return replace(self, point=self.solution.select([self.choices[choice]]), choice=choice)
 
     def summary(self) -> Summary:
         """The criteria and the columns at each size, and the chosen subset's coefficients."""
@@ -93,9 +93,9 @@ class SubsetResults(Results):
         """
         from penreg.report import plots, subsets
 
-        checks.one_of("kind", kind, ("criteria", "which", "cv", "path", *self._scores))
+        checks.one_of("kind", kind, ("criteria", "which", "cv", "path", *self.by_criterion))
         sizes, names = self.solution.tuning.astype(int), self.training.spec.names
-        marks = {name: int(sizes[at]) for name, at in self._choices.items()}
+        marks = {name: int(sizes[at]) for name, at in self.choices.items()}
         if kind == "which":
             return subsets.inclusion_map(ax, self.members, sizes, names, self.size)
         if kind == "path":
@@ -104,10 +104,10 @@ class SubsetResults(Results):
                 plots.axes(ax), sizes, coefs, names, xlabel="Size", ylabel="Coefficient"
             )
         if kind == "criteria":
-            scores = {LABELS[n]: (v, marks[n]) for n, v in self._scores.items() if n in marks}
+            scores = {LABELS[n]: (v, marks[n]) for n, v in self.by_criterion.items() if n in marks}
             return subsets.criteria_curves(plots.axes(ax), sizes, scores)
         if kind != "cv":
-            y, se, label, shown = self._scores[kind], None, LABELS[kind], [kind]
+            y, se, label, shown = self.by_criterion[kind], None, LABELS[kind], [kind]
         elif cv := self.validation:
             y, se, label, shown = cv.mean, cv.se, cv.label, ["min", "1se"]
         else:
@@ -118,7 +118,8 @@ class SubsetResults(Results):
     def __repr__(self) -> str:
         return f"<best_subset at size {self.size}: {listing(self.selected)}. See .summary()>"
 
-    def _position(self, size: int) -> int:
+    def position(self, size: int) -> int:
+        """Where the subset of a size lies in `solution`."""
         sizes = self.solution.tuning.tolist()
         if size in sizes:
             return sizes.index(size)
@@ -127,17 +128,18 @@ class SubsetResults(Results):
         raise PenregError(f"There is no subset of size {size:,}. The sizes are {known}.")
 
     @cached_property
-    def _scores(self) -> dict[str, Floats]:
-        of = self._path_criteria
-        return {"cp": of.cp(self._noise), "aic": of.aic, "bic": of.bic, "adjr2": of.adjr2}
+    def by_criterion(self) -> dict[str, Floats]:
+        """Each criterion's value at each size."""
+        of = self.path_criteria
+        return {"cp": of.cp(self.noise_variance), "aic": of.aic, "bic": of.bic, "adjr2": of.adjr2}
 
     @cached_property
-    def _choices(self) -> dict[str, int]:
+    def choices(self) -> dict[str, int]:
         """The position that each criterion picks, of those that can pick one."""
         # A subset that passes through every row would win every time, and mean nothing.
-        allowed = self._path_criteria.parameters < self.nobs
+        allowed = self.path_criteria.parameters < self.nobs
         allowed[0] = True
-        losses = {name: -v if name == "adjr2" else v for name, v in self._scores.items()}
+        losses = {name: -v if name == "adjr2" else v for name, v in self.by_criterion.items()}
         choices = {
             name: int(loss[allowed].argmin())
             for name, loss in losses.items()
@@ -149,12 +151,12 @@ class SubsetResults(Results):
 
     @property
     def _no_noise(self) -> str:
-        lack = "fits exactly" if self._noise == 0 else "leaves no degrees of freedom"
+        lack = "fits exactly" if self.noise_variance == 0 else "leaves no degrees of freedom"
         return f"Cp needs the error variance of the model with every column, which {lack} here."
 
-    def _remarks(self) -> list[str]:
+    def remarks(self) -> list[str]:
         names, notes = self.training.spec.names, []
-        last, wide = len(self.solution) - 1, np.isnan(self._noise)
+        last, wide = len(self.solution) - 1, np.isnan(self.noise_variance)
         if len(self.constant):
             notes.append(f"Constant, so never used: {listing(names[j] for j in self.constant)}.")
         if len(self.dependent) and not wide:
@@ -162,7 +164,7 @@ class SubsetResults(Results):
                 f"Dependent on earlier columns: {listing(names[j] for j in self.dependent)}. Sizes "
                 f"stop at the rank, {self.rank:,}, and different subsets may fit equally well."
             )
-        if "cp" not in self._choices:
+        if "cp" not in self.choices:
             notes.append(self._no_noise)
         if wide and self.choice not in ("min", "1se"):
             notes.append(
@@ -171,7 +173,7 @@ class SubsetResults(Results):
             )
         more = self.solution.tuning[last] < self.rank
         for name in dict.fromkeys([self.choice, "min"]):
-            if more and self._choices.get(name) == last:
+            if more and self.choices.get(name) == last:
                 notes.append(
                     f"{LABELS[name]} is at the largest size tried, and more were possible. "
                     "A larger max_size may do better."

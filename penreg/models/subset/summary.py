@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from penreg.core.errors import listing
-from penreg.report.summary import Column, Summary, Table, shown
+from penreg.report.summary import Summary
+from penreg.report.tables import Column, Table, shown
 
 if TYPE_CHECKING:
     from penreg.models.subset.results import SubsetResults
@@ -26,7 +27,7 @@ _MOST_SIZES = 25
 def summarise(fit: "SubsetResults") -> Summary:
     """Facts, the criteria by size, the columns by size, and the chosen coefficients."""
     names, sizes = fit.training.spec.names, fit.solution.tuning
-    facts = [*fit._facts(), ("Search", fit.method), ("Candidate columns", len(names))]
+    facts = [*fit.training.facts(), ("Search", fit.method), ("Candidate columns", len(names))]
     if fit.forced.any():
         facts.append(("Forced in", listing(names[j] for j in np.flatnonzero(fit.forced))))
     if fit.validation:
@@ -44,14 +45,14 @@ def summarise(fit: "SubsetResults") -> Summary:
 
 def _criteria(fit: "SubsetResults") -> list[Column]:
     def marked(head: str, values: list[float], name: str, digits: int) -> Column:
-        choice = fit._choices.get(name)
+        choice = fit.choices.get(name)
         digits = 1 if 1e4 <= max(values) < 1e9 else digits
         texts = [shown(v, digits) + ("*" if k == choice else " ") for k, v in enumerate(values)]
         return Column(head, values, texts)
 
-    of = fit._path_criteria
+    of = fit.path_criteria
     columns = [marked("RSS", of.rss.tolist(), "", 4), Column("R²", of.rsquared.tolist())]
-    for name, values in fit._scores.items():
+    for name, values in fit.by_criterion.items():
         columns.append(marked(LABELS[name], values.tolist(), name, 4 if name == "adjr2" else 2))
     if cv := fit.validation:
         columns.append(marked("CV error", cv.mean.tolist(), "min", 4))
@@ -61,7 +62,7 @@ def _criteria(fit: "SubsetResults") -> list[Column]:
 
 def _columns(fit: "SubsetResults") -> Table:
     sizes = fit.solution.tuning
-    start = max(min(fit._position(fit.size) - _MOST_SIZES // 2, len(sizes) - _MOST_SIZES), 0)
+    start = max(min(fit.position(fit.size) - _MOST_SIZES // 2, len(sizes) - _MOST_SIZES), 0)
     points = [k for k in range(len(sizes))[start : start + _MOST_SIZES] if sizes[k]]
     used = np.flatnonzero(fit.members[points].any(axis=0))
     columns = [
