@@ -14,11 +14,12 @@ from penreg.cluster.survey import added
 from penreg.core.arrays import Ints
 from penreg.core.design import Tally
 from penreg.core.errors import DataError
-from penreg.core.moments import Moments, grouped
+from penreg.core.moments import Moments, consumed
 from penreg.core.rows import Rows
 from penreg.core.spec import DesignSpec
-from penreg.formula import FormulaInput, selection
-from penreg.formula.from_formula import Kept, assemble
+from penreg.formula import FormulaInput, matrix, selection
+from penreg.formula.frame import encode
+from penreg.formula.from_formula import Kept
 from penreg.formula.misread import check_codes
 
 Summer: TypeAlias = Callable[[Rows, Sequence[Ints]], list[Moments]]
@@ -73,8 +74,8 @@ class Reading:
         _check_size(deal.folds if deal else 1, len(self.spec.names))
         self._plan = _Plan(source.reader, self.spec, deal, response)
 
-    def totals(self, summed: Summer = grouped) -> Totals:
-        """Read all the rows. `summed` gives the moments of groups of them."""
+    def totals(self, summed: Summer = consumed) -> Totals:
+        """Read all the rows. `summed` gives the moments of runs of them."""
         source = self._source
         totals = tree.reduce(source.frame, source.names, partial(self._plan.of, summed), _merged)
         tally = source.ordered(totals.tally)
@@ -127,9 +128,14 @@ class _Plan(NamedTuple):
         return codes, [None if pd.isna(label) else label for label in distinct.tolist()]
 
     def _blocks(self, kept: Kept, codes: Any) -> Iterator[tuple[Rows, Ints]]:
-        """Each block's rows, sorted by fold, and the number in each fold."""
-        step = max(_BLOCK_CELLS // (len(self.spec.names) + 1), _LEAST_BLOCK_ROWS)
+        """Each block's rows, sorted by fold, and the number in each fold. They share memory."""
+        spec, width = self.spec, len(self.spec.names)
+        y = np.zeros(len(codes))
+        if kept.response and self.response != "none":
+            y = selection.code_response(spec.response, kept.response, self.response)[0]
+        step = max(_BLOCK_CELLS // (width + 1), _LEAST_BLOCK_ROWS)
         # Dask's workers hand freed memory back to the system at once, so new arrays are costly.
+        cells = np.empty(min(step, len(codes)) * width)
         spare = {label: value.data[:step].copy() for label, value in kept.values.items()}
         for start in range(0, len(codes), step):
             window = slice(start, start + step)
@@ -139,14 +145,10 @@ class _Plan(NamedTuple):
             for label, value in kept.values.items():
                 data = value.data[window].take(order, 0, spare[label][: len(at)], mode="clip")
                 values[label] = value._replace(data=data)
-            block = kept._replace(
-                values=values,
-                response=kept.response and kept.response.take(at),
-                weights=None if kept.weights is None else kept.weights[at],
-                offset=None if kept.offset is None else kept.offset[at],
-                positions=kept.positions[at],
-            )
-            yield assemble(self.spec, block, self.response).rows, np.bincount(codes[window])
+            out = cells[: len(at) * width].reshape((len(at), width), order="F")
+            x = matrix.build(spec, encode(spec.variables, values), len(at), out=out)
+            weights, offset = (v if v is None else v[at] for v in (kept.weights, kept.offset))
+            yield Rows(x, y[at], weights, offset), np.bincount(codes[window])
 
 
 def _merged(parts: Sequence[Totals]) -> Totals:

@@ -113,13 +113,21 @@ def grouped(rows: Rows, groups: Sequence[Ints]) -> list[Moments]:
     return [Moments.merge(parts[k : k + lanes]) for k in range(0, len(parts), lanes)]
 
 
+def consumed(rows: Rows, runs: Sequence[Ints]) -> list[Moments]:
+    """As `grouped`, for runs of neighbouring rows of positive weight. It overwrites a dense `x`."""
+    target = rows.target
+    return [_summed(rows.x, target, rows.weights, run, overwrite=True) for run in runs]
+
+
 def _worth_sorting(x: Matrix) -> bool:
     """Whether to copy `x` in group order: each scattered group reads most of a column-major one."""
     n, p = x.shape
     return not is_sparse(x) and x.flags.f_contiguous and n <= 100 * p and 2**17 < n * p <= 2**22
 
 
-def _summed(x: Matrix, y: Floats, weights: Floats | None, positions: Ints) -> Moments:
+def _summed(
+    x: Matrix, y: Floats, weights: Floats | None, positions: Ints, overwrite: bool = False
+) -> Moments:
     """Sum products about the heaviest row, then move to the mean.
 
     About one of its own values a constant column is exactly zero, and the move loses at most a
@@ -136,7 +144,11 @@ def _summed(x: Matrix, y: Floats, weights: Floats | None, positions: Ints) -> Mo
     for start in range(0, len(positions), step):
         checkpoint(start / len(positions))
         at = positions[start : start + step]
-        block = take_rows(x, at, minus=origin[:p])
+        if overwrite:
+            block = x[at[0] : at[-1] + 1]
+            block -= origin[:p]
+        else:
+            block = take_rows(x, at, minus=origin[:p])
         edge = np.ones((2, len(at)))
         edge[0] = y[at] - origin[p]
         if weights is not None:

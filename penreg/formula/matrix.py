@@ -69,10 +69,16 @@ def _entries_per_row(terms: tuple[Term, ...], variables: Mapping[str, Variable])
     )
 
 
-def build(spec: DesignSpec, values: Mapping[str, Any], n: int, ones: bool = False) -> Matrix:
+def build(
+    spec: DesignSpec,
+    values: Mapping[str, Any],
+    n: int,
+    ones: bool = False,
+    out: Floats | None = None,
+) -> Matrix:
     """A new matrix. `values` holds each variable's numbers, or its positions among its levels.
 
-    With `ones`, a dense matrix starts with the intercept's column.
+    With `ones`, a dense matrix starts with the intercept's column. It is written to any `out`.
     """
     variables = {variable.label: variable for variable in spec.variables}
     if not (n and spec.names):
@@ -81,7 +87,7 @@ def build(spec: DesignSpec, values: Mapping[str, Any], n: int, ones: bool = Fals
         with np.errstate(over="raise"):
             if spec.sparse:
                 return _sparse(spec, variables, values, n)
-            return _dense(spec, variables, values, n, ones)
+            return _dense(spec, variables, values, n, ones, out)
     except FloatingPointError:
         raise DataError("An interaction overflows to infinity. Rescale its columns.") from None
 
@@ -92,9 +98,10 @@ def _dense(
     values: Mapping[str, Any],
     n: int,
     ones: bool,
+    out: Floats | None,
 ) -> Floats:
     """Main effects, with nothing to multiply, are written in place. patsy does the rest."""
-    whole = np.empty((n, ones + len(spec.names)), order="F")
+    whole = np.empty((n, ones + len(spec.names)), order="F") if out is None else out
     whole[:, :ones], x = 1, whole[:, ones:]
     interactions = []
     for term in spec.terms:
