@@ -48,7 +48,7 @@ def _without_rows(method: Callable[..., Any], result: Any, empty: Any, **keyword
     """Start from an empty matrix, since a user's function may fail on an empty column."""
     spec = replace(result.training.spec, formula=None, needs_offset=False)
     keywords = {name: value for name, value in keywords.items() if name != "offset"}
-    if "weights" in keywords:
+    if keywords.get("weights") is not None:
         keywords["weights"] = 1
     found = method(_with(result, spec=spec), np.empty((0, len(spec.names))), **keywords)
     return found.set_axis(empty.index)

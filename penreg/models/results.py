@@ -10,6 +10,7 @@ import pandas as pd
 
 from penreg.core import checks
 from penreg.core.arrays import Floats, is_sparse
+from penreg.core.design import Design
 from penreg.core.errors import PenregError
 from penreg.core.families import GAUSSIAN, Family
 from penreg.core.moments import Data, Moments
@@ -129,9 +130,7 @@ class Results(Saveable, Signposted):
         if which == "class" and self.training.spec.classes is None:
             raise PenregError("which='class' needs a binomial or multinomial fit.")
         if data is None:
-            if offset is not None:
-                raise PenregError("offset is for new rows. Pass them too, as data.")
-            design = self.training.needed("predict() without data")
+            design = self._own_design(offset)
             return self._presented(self._training_link(), design.kept, design.index, which)
         new = new_rows(self.training.spec, data, offset)
         eta = self.chosen.link(new.x, new.offset)[:, 0]
@@ -257,6 +256,12 @@ class Results(Saveable, Signposted):
                 return np.nan
             data = sparse_moments(data)
         return error_variance(data, self.training.spec.intercept)
+
+    def _own_design(self, offset: Any) -> Design:
+        """The training rows, for a ``predict`` that was given no others."""
+        if offset is not None:
+            raise PenregError("offset is for new rows. Pass them too, as data.")
+        return self.training.needed("predict() without data")
 
     def _training_link(self) -> Floats:
         rows = self.training.rows("Fitted values")

@@ -144,7 +144,7 @@ class Glmnet(Called):
 def table_text(columns: list[tuple[str, Any]], rows: Any, digits: int) -> str:
     """Named columns as glmnet prints them: each rounded for the sake of its largest value."""
     cells = (rformat.format_numbers(rformat.zapsmall(v, digits), digits) for _, v in columns)
-    blanked = ([cell.replace("NaN", "   ") for cell in column] for column in cells)
+    blanked = ([cell.replace("NA", "  ") for cell in column] for column in cells)
     return rformat.table_text(blanked, rows, [name for name, _ in columns], width=settings().width)
 
 

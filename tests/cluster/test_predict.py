@@ -70,6 +70,11 @@ def test_a_users_function_never_sees_an_empty_partition(data, spread):
     assert_series_equal(fit.predict(frame[frame.x > 1]).compute(), fit.predict(data[data.x > 1]))
 
 
+def test_weights_of_none_are_no_weights(data, spread):
+    fit = penreg.lm("y ~ f(x)", data, env={"f": np.square})
+    assert_series_equal(fit.predict(spread(data), weights=None).compute(), fit.predict(data))
+
+
 def test_a_missing_column_is_reported_at_once(data, spread):
     with pytest.raises(DataError, match="no column 'z'"):
         penreg.lm(FORMULA, data).predict(spread(data.drop(columns="z")))

@@ -252,3 +252,10 @@ def test_ctrl_c_stops_a_descent_that_would_never_end(function, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         function(X, Y, thresh=0, maxit=10**15)
     assert ended.wait(120)
+
+
+def test_a_model_too_large_to_refit_prints_a_blank_as_in_r():
+    wide = np.random.default_rng(1).normal(size=(8, 20))
+    last = repr(glmnet(wide, Y[:8], relax=True, nlambda=6)).splitlines()[-1]
+    assert "NA" not in last
+    assert len(last.split()) == 4

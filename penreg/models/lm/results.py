@@ -160,6 +160,7 @@ class LinearResults(Results):
         return pd.DataFrame(columns)
 
     @named_keywords
+    @named_keywords
     @partitionwise
     def predict(
         self,
@@ -341,7 +342,7 @@ class LinearResults(Results):
     def _predictions(self, data: Any, offset: Any = None, spread: bool = True) -> Predictions:
         at: Any
         if data is None:
-            design = self.training.needed("predict() without data")
+            design = self._own_design(offset)
             x, eta, at, index = design.rows.x, self._training_link(), design.kept, design.index
         else:
             new = new_rows(self.training.spec, data, offset)

@@ -151,3 +151,14 @@ def test_anova_refuses_fits_that_do_not_compare(sat):
             anova(fit, other)
     with pytest.warns(PenregWarning, match="not nested"):
         anova(fit, lm("sat ~ ratio + salary", sat))
+
+
+def test_predict_refuses_an_offset_without_new_rows(sat):
+    fit = lm("sat ~ frac", sat, offset=sat.expend)
+    with pytest.raises(PenregError, match="offset is for new rows"):
+        fit.predict(offset=sat.ratio)
+
+
+def test_predict_gives_our_name_for_newdata(sat):
+    with pytest.raises(TypeError, match="Here it is called 'data'"):
+        lm("sat ~ frac", sat).predict(newdata=sat)
