@@ -15,8 +15,8 @@ from penreg.formula import FormulaInput
 from penreg.models.keywords import named_keywords
 from penreg.models.lm import LinearResults
 from penreg.models.pca import PCAResults
+from penreg.models.prepare import prepare
 from penreg.models.results import Results
-from penreg.models.training import prepare
 from penreg.solvers.triangle import LeastSquares, Triangle, upper
 
 
@@ -60,7 +60,10 @@ def vif(
     with working(n_jobs, progress):
         if not isinstance(formula, Results | PCAResults):
             if data is None:
-                raise PenregError("vif() takes a fit, or a formula and its data.")
+                raise PenregError(
+                    "vif() takes a fit, or a formula and its data. For all of a frame's columns, "
+                    "write vif('~ .', frame); for a fit from penreg.r, pass its exact()."
+                )
             source = FormulaInput(formula, data, weights, None, subset, env)
             training, split = prepare(source, response="none", factored=True)
             return _table(training.spec, Triangle.of(split.whole))

@@ -14,17 +14,54 @@ from penreg.r.lm_fit import lm
 from penreg.r.lm_step import step
 from penreg.r.lm_tables import AIC, BIC, anova, confint, extractAIC, rsquared, vif
 from penreg.r.matrix import model_matrix
+from penreg.r.pls_errors import MSEP, R2, RMSEP, explvar, selectNcomp
 from penreg.r.pls_fit import pcr, plsr
-from penreg.r.pls_methods import MSEP, R2, RMSEP, explvar, selectNcomp
 from penreg.r.pls_plots import validationplot
 from penreg.r.state import options, set_seed
 from penreg.r.vectors import complement, na_omit, rep, scale, seq
 
-__all__ = ["coef", "coefficients", "fitted", "plot", "predict", "resid", "residuals", "summary"]
-__all__ += ["options", "rbinom", "rnorm", "runif", "sample", "set_seed"]
-__all__ += ["complement", "model_matrix", "na_omit", "rep", "scale", "seq"]
-__all__ += ["cv_glmnet", "glmnet"]
-__all__ += ["MSEP", "R2", "RMSEP", "explvar", "pcr", "plsr", "selectNcomp", "validationplot"]
-__all__ += ["prcomp", "rankMatrix", "svd"]
-__all__ += ["AIC", "BIC", "anova", "confint", "extractAIC", "lm", "rsquared", "vif"]
-__all__ += ["regsubsets", "step"]
+__all__ = [
+    "AIC",
+    "BIC",
+    "MSEP",
+    "R2",
+    "RMSEP",
+    "anova",
+    "coef",
+    "coefficients",
+    "complement",
+    "confint",
+    "cv_glmnet",
+    "explvar",
+    "extractAIC",
+    "fitted",
+    "glmnet",
+    "lm",
+    "model_matrix",
+    "na_omit",
+    "options",
+    "pcr",
+    "plot",
+    "plsr",
+    "prcomp",
+    "predict",
+    "rankMatrix",
+    "rbinom",
+    "regsubsets",
+    "rep",
+    "resid",
+    "residuals",
+    "rnorm",
+    "rsquared",
+    "runif",
+    "sample",
+    "scale",
+    "selectNcomp",
+    "seq",
+    "set_seed",
+    "step",
+    "summary",
+    "svd",
+    "validationplot",
+    "vif",
+]

@@ -1,10 +1,11 @@
-"""How an argument of R's that has no counterpart here is refused."""
+"""R's abbreviated values, and the refusal of its arguments that have no counterpart here."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
+from penreg.core import checks
 from penreg.core.errors import PenregError, suggestion
 
 P = ParamSpec("P")
@@ -36,3 +37,9 @@ def r_function(function: Callable[P, T], name: str | None = None) -> Callable[P,
         return function(*args, **kwargs)
 
     return checked
+
+
+def abbreviated(name: str, value: Any, choices: Collection[str]) -> str:
+    """The one among `choices` that `value` begins, as R's ``match.arg`` finds it."""
+    matches = [word for word in choices if isinstance(value, str) and word.startswith(value)]
+    return matches[0] if len(matches) == 1 else checks.one_of(name, value, choices)

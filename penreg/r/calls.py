@@ -1,6 +1,7 @@
 """Results that remember the call that made them, as those of R do."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import wraps
@@ -9,11 +10,14 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
-from penreg.r.objects import RObject
+from penreg.r.objects import RObject, r_name
 from penreg.report import rformat
 
 P = ParamSpec("P")
 T = TypeVar("T", bound="Called")
+
+#: R breaks a line of code at the first chance after this many characters.
+_CUTOFF = 60
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,6 +53,16 @@ def _call(function: str, arguments: Mapping[str, Any]) -> str:
             return rformat.format_number(float(value), 15)
         return "NULL" if value is None else f'"{value}"' if isinstance(value, str) else name
 
-    pairs = ((name.rstrip("_").replace("_", "."), value) for name, value in arguments.items())
+    pairs = ((r_name(name), value) for name, value in arguments.items())
     listed = ", ".join(f"{name} = {shown(name, value)}" for name, value in pairs)
-    return f"{function.replace('_', '.')}({listed})"
+    return f"{r_name(function)}({listed})"
+
+
+def deparsed(code: str) -> str:
+    """A formula or a call, broken into lines as R breaks it."""
+    lines = [""]
+    for piece in re.split(r"(?<= [-+*] )|(?<=, )", code):
+        if len(lines[-1]) > _CUTOFF:
+            lines.append("    ")
+        lines[-1] += piece
+    return "\n".join(lines)

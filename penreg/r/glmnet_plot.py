@@ -9,7 +9,7 @@ from penreg.core.arrays import Floats
 from penreg.core.errors import PenregError
 from penreg.core.families import MULTINOMIAL
 from penreg.r.generics import method, plot
-from penreg.r.glmnet_cv import CvGlmnet
+from penreg.r.glmnet_cv_result import CvGlmnet
 from penreg.r.glmnet_fit import Glmnet
 from penreg.r.glmnet_predict import gamma_for
 

@@ -14,10 +14,10 @@ from penreg.core.families import MULTINOMIAL
 from penreg.core.path import Path
 from penreg.core.work import working
 from penreg.formula import new_rows
-from penreg.r.arguments import unsupported
+from penreg.r.arguments import abbreviated, unsupported
 from penreg.r.containers import RColumn, RList
 from penreg.r.generics import coef, method, predict, summary
-from penreg.r.glmnet_cv import CvGlmnet
+from penreg.r.glmnet_cv_result import CvGlmnet
 from penreg.r.glmnet_fit import Glmnet, passes_on
 from penreg.r.glmnet_setup import Paths, Setup, lambdas
 from penreg.r.objects import RFrame, RQuoted, RSparse
@@ -57,9 +57,7 @@ def _predict(
     gamma: Any = None,
     **again: Any,
 ) -> Any:
-    # R completes an abbreviation, and type="coef" is a common one.
-    whole = [name for name in _TYPES if isinstance(type, str) and name.startswith(type)]
-    kind = checks.one_of("type", whole[0] if len(whole) == 1 else type, _TYPES)
+    kind = abbreviated("type", type, _TYPES)
     if again and not checks.flag("exact", exact):
         raise PenregError(f"{next(iter(again))}= is only for a refit, with exact=True.")
     if isinstance(fit, CvGlmnet):

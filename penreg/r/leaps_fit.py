@@ -16,9 +16,8 @@ from penreg.formula import ArrayInput, FormulaInput, Input
 from penreg.models.subset import SubsetResults
 from penreg.models.subset.fitting import SubsetOptions, fit_subsets, plan
 from penreg.models.training import Training, require_variation
-from penreg.r.arguments import r_function, unsupported
-from penreg.r.calls import Called, keeps_call
-from penreg.r.lm_fit import abbreviated, deparsed
+from penreg.r.arguments import abbreviated, r_function, unsupported
+from penreg.r.calls import Called, deparsed, keeps_call
 from penreg.r.objects import RFrame
 from penreg.solvers.subsets import Search, subset_path
 from penreg.solvers.triangle import Triangle
@@ -139,7 +138,7 @@ def regsubsets(
     (Intercept)        Hits        CRBI
     -47.9559022   3.3008446   0.6898994
     """
-    method = abbreviated("method", method, "exhaustive backward forward seqrep")
+    method = abbreviated("method", method, ("exhaustive", "backward", "forward", "seqrep"))
     nbest = checks.count("nbest", nbest, 1, MOST_BEST)
     if method == "seqrep":
         raise unsupported("regsubsets", 'method="seqrep"', 'penreg.best_subset has method="swap".')
@@ -161,7 +160,7 @@ def _source(x: Any, y: Any, data: Any, weights: Any, subset: Any, env: Any) -> I
         return FormulaInput(x, y if data is None else data, weights, None, subset, env)
     if isinstance(x, str) or y is None or data is not None or env is not None:
         raise PenregError("regsubsets() takes a formula and its data, or a matrix x and its y.")
-    return ArrayInput(y, x, weights, None, subset)
+    return ArrayInput(y, x, weights, None, subset, called=("y", "x"))
 
 
 def _searched(training: Training, options: SubsetOptions, nbest: int) -> Regsubsets:

@@ -9,9 +9,9 @@ import pandas as pd
 from penreg.core import checks
 from penreg.core.errors import PenregError, listing
 from penreg.formula import new_rows
+from penreg.r.arguments import abbreviated
 from penreg.r.generics import coef, method, plot, predict, summary
 from penreg.r.leaps_fit import Regsubsets
-from penreg.r.lm_fit import abbreviated
 from penreg.r.objects import RFrame, RObject, RQuoted, RSeries
 from penreg.report import rformat
 from penreg.tuning.criteria import Criteria
@@ -57,7 +57,7 @@ def _summary(
     left = n - intercept - (~fit._search.barred).sum()
     of = Criteria(path.deviance, path.tuning, path.null_deviance, n, intercept)
     cp = of.cp(fit._full_rss / left if left > 0 else np.nan)
-    bic = of.penalized(np.log(n)) - n * np.log(of.tss / n)
+    bic = of.relative_bic
     ids = pd.Index(fit._ids[rows])
     scores = [Scores(values, ids, copy=True) for values in (of.rsquared, of.rss, of.adjr2, cp, bic)]
     held = fit._members[np.ix_(rows, fit._order)]
@@ -107,7 +107,7 @@ def _plot(
     from penreg.report.plots import literal
     from penreg.report.subsets import cells
 
-    scale = abbreviated("scale", scale, " ".join(_SCALES))
+    scale = abbreviated("scale", scale, _SCALES)
     table, (field, sign) = _summary(fit), _SCALES[scale]
     names = fit.xnames if labels is None else np.ravel(labels).tolist()
     if len(names) != len(fit.xnames):

@@ -1,6 +1,5 @@
 """R's ``lm``, its result, and what the generics do with it."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,8 +14,8 @@ from penreg.formula import Expansion, FormulaInput
 from penreg.formula.selection import row_notes
 from penreg.models.lm import LinearResults, fit_linear
 from penreg.models.training import Training, require_variation
-from penreg.r.arguments import r_function, unsupported
-from penreg.r.calls import Called, keeps_call
+from penreg.r.arguments import abbreviated, r_function, unsupported
+from penreg.r.calls import Called, deparsed, keeps_call
 from penreg.r.containers import RList
 from penreg.r.generics import coef, fitted, method, plot, predict, resid
 from penreg.r.objects import RFrame, RSeries
@@ -25,8 +24,6 @@ from penreg.report import rformat
 
 #: What ``which`` numbers in R's ``plot.lm``.
 _PLOTS = {1: "residuals", 2: "qq", 3: "scale", 5: "leverage"}
-#: R breaks a line of code at the first chance after this many characters.
-_CUTOFF = 60
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,16 +92,6 @@ class Lm(Called):
         cells = rformat.format_numbers(values, now.brief)
         table = rformat.vector_text(cells, values.index, width=now.width, gap=2)
         return f"{self._heading()}Coefficients:\n{table}\n"
-
-
-def deparsed(code: str) -> str:
-    """A formula or a call, broken into lines as R breaks it."""
-    lines = [""]
-    for piece in re.split(r"(?<= [-+*] )|(?<=, )", code):
-        if len(lines[-1]) > _CUTOFF:
-            lines.append("    ")
-        lines[-1] += piece
-    return "\n".join(lines)
 
 
 def linear(function: str, fit: Any) -> LinearResults:
@@ -200,7 +187,10 @@ def _predict(
 ) -> Any:
     if type != "response":
         raise unsupported("predict", f"type={type!r} for a linear model")
-    result, kind = fit._result, abbreviated("interval", interval, "none confidence prediction")
+    result, kind = (
+        fit._result,
+        abbreviated("interval", interval, ("none", "confidence", "prediction")),
+    )
     shown = None if kind == "none" else kind
     values = result.predict(newdata, interval=shown, level=level, weights=weights, offset=offset)
     rows = result.training.needed("predict()").kept if newdata is None else slice(None)
@@ -218,10 +208,3 @@ def _plot(fit: Lm, which: Any = (1, 2, 3, 5), *, ax: Any = None) -> Any:
     if not numbers or not all(number in _PLOTS for number in numbers):
         raise unsupported("plot", f"which={which!r}", "It draws R's plots 1, 2, 3 and 5.")
     return fit._result.panels([_PLOTS[number] for number in numbers], ax)
-
-
-def abbreviated(name: str, value: Any, choices: str) -> str:
-    """The one among `choices` that `value` begins, as R's ``match.arg`` finds it."""
-    known = choices.split()
-    matches = [word for word in known if isinstance(value, str) and word.startswith(value)]
-    return matches[0] if len(matches) == 1 else checks.one_of(name, value, known)

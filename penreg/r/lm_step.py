@@ -15,9 +15,10 @@ from penreg.formula.parser import parse_formula
 from penreg.models.step.fitting import DIRECTIONS, Stepwise, bounds, within
 from penreg.models.step.scope import Terms
 from penreg.models.step.search import Table, Visit
-from penreg.r.arguments import r_function
-from penreg.r.lm_fit import Lm, abbreviated, deparsed, linear
-from penreg.r.lm_tables import Anova, counting_weightless, step_score
+from penreg.r.arguments import abbreviated, r_function
+from penreg.r.calls import deparsed
+from penreg.r.lm_fit import Lm, linear
+from penreg.r.lm_tables import Anova, counting_weightless
 from penreg.r.objects import RFrame
 from penreg.report import rformat
 from penreg.tuning.criteria import Criteria
@@ -81,10 +82,10 @@ def step(
     scale, k = checks.number("scale", scale, 0), checks.number("k", k, 0)
     shown = bool(trace) if isinstance(trace, bool) else checks.count("trace", trace) > 0
     default = "backward" if scope is None else "both"
-    way = abbreviated("direction", direction or default, " ".join(DIRECTIONS))
+    way = abbreviated("direction", direction or default, DIRECTIONS)
 
     def score(of: Criteria) -> Floats:
-        return step_score(counting_weightless(of, object), scale, k)
+        return counting_weightless(of, object).step_score(scale, k)
 
     lower, upper = bounds(_formulas(scope))
     search = _search(object, lower, upper)

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from penreg.core import checks
-from penreg.core.arrays import Floats
 from penreg.core.errors import PenregError, suggestion, warn
 from penreg.models.anova import anova as variance_table
 from penreg.models.lm import LinearResults
 from penreg.models.lm.inference import share
 from penreg.models.vif import vif as inflation
 from penreg.r.arguments import r_function, unsupported
-from penreg.r.lm_fit import Lm, deparsed, linear
+from penreg.r.calls import deparsed
+from penreg.r.lm_fit import Lm, linear
 from penreg.r.objects import RFrame, RSeries
 from penreg.r.state import settings
 from penreg.report import rformat
@@ -160,7 +160,7 @@ def extractAIC(fit: Lm, scale: float = 0, k: float = 2) -> RSeries:
     [1]   3.0000 350.9055
     """
     of = counting_weightless(linear("extractAIC", fit).point_criteria, fit)
-    value = step_score(of, checks.number("scale", scale, 0), checks.number("k", k, 0))
+    value = of.step_score(checks.number("scale", scale, 0), checks.number("k", k, 0))
     return RSeries([float(of.parameters[0]), value[0]])
 
 
@@ -168,11 +168,6 @@ def counting_weightless(of: Criteria, fit: Lm) -> Criteria:
     """R counts each row of weight zero here, both as a row and as a coefficient."""
     weightless = fit._result.training.tally.used - fit._result.nobs
     return replace(of, n=of.n + weightless, df=of.df + weightless)
-
-
-def step_score(of: Criteria, scale: float, k: float) -> Floats:
-    """The value of `extractAIC` for each model."""
-    return of.cp(scale) + (k - 2) * of.parameters if scale else of.penalized(k)
 
 
 @r_function

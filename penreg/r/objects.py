@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from penreg.core.errors import suggestion
+from penreg.models.attributes import Signposted
 from penreg.r.state import settings
 from penreg.report import rformat
 
@@ -12,7 +13,7 @@ from penreg.report import rformat
 _MOST_CELLS = 99_999
 
 
-class RObject:
+class RObject(Signposted):
     """A result whose fields go by Python's spelling, ``fit.lambda_min``, or by R's in brackets.
 
     A subclass that is a dataclass says ``repr=False``, and writes R's printout in `_text`.
@@ -21,7 +22,7 @@ class RObject:
     def _text(self) -> str:
         """Each field under its name, as R prints a list."""
         fields = (name for name in vars(self) if not name.startswith("_"))
-        return "\n\n".join(f"${_r_name(name)}\n{as_text(self[name])}" for name in fields)
+        return "\n\n".join(f"${r_name(name)}\n{as_text(self[name])}" for name in fields)
 
     def __repr__(self) -> str:
         return self._text()
@@ -29,10 +30,17 @@ class RObject:
     def __getitem__(self, name: str) -> Any:
         fields = [field for field in dir(self) if not field.startswith("_")]
         for field in fields:
-            if isinstance(name, str) and _r_name(field) == _r_name(name):
+            if isinstance(name, str) and r_name(field) == r_name(name):
                 return getattr(self, field)
-        advice = suggestion(str(name), map(_r_name, fields))
+        advice = suggestion(str(name), map(r_name, fields))
         raise KeyError(f"This result has no field {name!r}.{advice}")
+
+    def _signpost(self, name: str) -> str:
+        if name in ("summary", "predict", "plot", "coef", "fitted", "resid"):
+            return f"In penreg.r, as in R, write {name}(fit)."
+        if name in ("params", "at", "save", "rsquared", "fittedvalues") and hasattr(self, "exact"):
+            return f"This fit is from penreg.r; penreg's own has it: fit.exact().{name}."
+        return ""
 
     #: Without this, Python would loop over a result by asking for its fields 0, 1, 2 and so on.
     __iter__ = None
@@ -110,7 +118,8 @@ def as_text(value: Any) -> str:
     return repr(RFrame(value, labels, [f"[,{j}]" for j in columns]))
 
 
-def _r_name(name: str) -> str:
+def r_name(name: str) -> str:
+    """R's spelling of one of our names."""
     return name.rstrip("_").replace("_", ".")
 
 

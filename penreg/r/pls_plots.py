@@ -7,8 +7,8 @@ from penreg.core.errors import PenregError
 from penreg.models.components.scores import counts
 from penreg.r.arguments import r_function, unsupported
 from penreg.r.generics import method, plot
-from penreg.r.pls_fit import Mvr
-from penreg.r.pls_methods import MvrVal, estimates, on_test_set
+from penreg.r.pls_errors import MvrVal, estimates, on_test_set
+from penreg.r.pls_result import Mvr
 from penreg.report.components import count_label
 
 

@@ -43,9 +43,8 @@ class Criteria:
     def adjr2(self) -> Floats:
         """R² with each sum of squares divided by its degrees of freedom; NaN with none left."""
         left = self.n - self.parameters
-        return 1 - self.rss / np.where(left > 0, left, np.nan) / self.tss * (
-            self.n - self.intercept
-        )
+        inflation = (self.n - self.intercept) / np.where(left > 0, left, np.nan)
+        return 1 - self.rss / self.tss * inflation
 
     def cp(self, noise: float) -> Floats:
         """Mallows' Cp, given the error variance of the full model."""
@@ -55,6 +54,15 @@ class Criteria:
         """R's ``extractAIC``: n log(RSS / n), plus `k` for each parameter."""
         with np.errstate(divide="ignore"):
             return self.n * np.log(self.rss / self.n) + k * self.parameters
+
+    def step_score(self, scale: float, k: float) -> Floats:
+        """What R's ``step`` minimises: `penalized` or, given the error variance, Cp with `k`."""
+        return self.cp(scale) + (k - 2) * self.parameters if scale else self.penalized(k)
+
+    @property
+    def relative_bic(self) -> Floats:
+        """The BIC of R's leaps package, which is measured from the null model's fit."""
+        return self.penalized(np.log(self.n)) - self.n * np.log(self.tss / self.n)
 
     def information(self, k: float) -> Floats:
         """R's ``AIC(k=k)``: -2 log-likelihood, plus `k` for each parameter and the variance."""

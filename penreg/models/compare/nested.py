@@ -19,7 +19,8 @@ from penreg.models.compare.methods import Method, Trial, chosen_methods, mean_mo
 from penreg.models.compare.results import Comparison, Entry
 from penreg.models.keywords import named_keywords
 from penreg.models.lazy import is_dask
-from penreg.models.training import Training, prepare
+from penreg.models.prepare import prepare
+from penreg.models.training import Training
 from penreg.solvers.triangle import Triangle
 from penreg.tuning.folds import Folds
 from penreg.tuning.measures import SQUARED_ERROR
@@ -82,8 +83,9 @@ def compare(
 
     Notes
     -----
-    Two defaults differ from the functions' own. `pcr` and `plsr` scale the columns, and
+    Three defaults differ from the functions' own. `pcr` and `plsr` scale the columns.
     `best_subset` searches forward, up to size 100, if there are over 30 columns or too few rows.
+    `ridge` keeps ``lambda_min_ratio=1e-4`` when there are more columns than rows.
 
     Examples
     --------

@@ -12,7 +12,8 @@ from penreg.models.components.results import ComponentResults, mean_error
 from penreg.models.components.scores import require_columns, require_rank
 from penreg.models.keywords import named_keywords
 from penreg.models.model import Model
-from penreg.models.training import Training, prepare
+from penreg.models.prepare import prepare
+from penreg.models.training import Training
 from penreg.solvers.components import Recipe
 from penreg.tuning.components import most_components, tune_components
 from penreg.tuning.split import Split

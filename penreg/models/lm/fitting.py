@@ -12,7 +12,8 @@ from penreg.core.work import working
 from penreg.formula import FormulaInput
 from penreg.models.keywords import named_keywords
 from penreg.models.lm.results import LinearResults
-from penreg.models.training import Training, prepare
+from penreg.models.prepare import prepare
+from penreg.models.training import Training
 from penreg.solvers.refine import refined
 from penreg.solvers.triangle import Triangle
 

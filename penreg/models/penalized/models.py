@@ -6,13 +6,14 @@ from typing import Any, ClassVar
 
 from penreg.core.errors import PenregError
 from penreg.formula import ArrayInput
+from penreg.models.from_dask import require_gaussian
 from penreg.models.keywords import named_keywords
 from penreg.models.model import Model
 from penreg.models.penalized.fitting import fit
 from penreg.models.penalized.options import Options
 from penreg.models.penalized.problem import Problem
 from penreg.models.penalized.results import PenalizedResults
-from penreg.models.training import prepare, require_gaussian
+from penreg.models.prepare import prepare
 
 
 class PenalizedModel(Model[PenalizedResults]):

@@ -7,9 +7,9 @@ from penreg.core import checks
 from penreg.formula import ArrayInput
 from penreg.models.keywords import named_keywords
 from penreg.models.model import Model
+from penreg.models.prepare import prepare
 from penreg.models.subset.fitting import SubsetOptions, fit_subsets
 from penreg.models.subset.results import SubsetResults
-from penreg.models.training import prepare
 
 
 class BestSubset(Model[SubsetResults]):
