@@ -131,6 +131,10 @@ class Setup:
                 f"The path ends before lambda number {len(path) + 1} ({path.unsolved[0]:.4g}), "
                 f"where {path.ended}. The models at larger lambdas are returned."
             )
+        if paths.relaxed is not None:
+            lacking = ~np.isin(path.tuning, paths.relaxed.tuning)
+            if (lacking & (path.nonzero <= shape(data)[0] - 3)).any():
+                warn("Some refits ran into maxit or pmax, so the nearest models stand in.")
         if self.grid.values is not None and path.tuning[-1] == 0:
             problem, last = Problem(self.family, self.penalty), path.select([-1])
             if run(lambda: problem.separating(data, last), self.seconds(data)):

@@ -149,6 +149,13 @@ def test_summary_says_what_to_use_instead():
         summary(glmnet(X, Y))
 
 
+def test_a_refit_that_does_not_converge_is_not_taken_for_an_empty_model():
+    x = np.c_[X.a, X.a + 0.02 * X.b, X.c]
+    with pytest.warns(PenregWarning, match="Some refits ran into maxit"):
+        fit = glmnet(x, Y, alpha=0.1, lambda_=[1, 0.9], maxit=60, relax=True)
+    assert coef(fit, s=0.9, gamma=0).iloc[1:].any()
+
+
 def test_one_column_is_enough():
     fit = glmnet(X[["a"]], Y, lambda_=0)
     np.testing.assert_allclose(coef(fit), np.polyfit(X.a, Y, 1)[::-1])
