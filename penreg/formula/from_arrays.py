@@ -22,7 +22,11 @@ from penreg.formula.values import Value, odd_one
 
 @dataclass(frozen=True, eq=False)
 class ArrayInput:
-    """Arrays as the caller gave them. Columns without names are called `prefix` and a number."""
+    """Arrays as the caller gave them.
+
+    Columns without names get `prefix` and a number. `called` has the caller's own words for
+    `endog` and `exog`, for messages.
+    """
 
     endog: Any
     exog: Any
@@ -31,6 +35,7 @@ class ArrayInput:
     subset: Any = None
     intercept: bool = True
     prefix: str = "x"
+    called: tuple[str, str] = ("endog", "exog")
 
     def design(
         self,
@@ -45,17 +50,18 @@ class ArrayInput:
         Columns of a frame that are `reserved`, or named by `weights` or `offset`, are left out.
         """
         taken = {*reserved, *(v for v in (self.weights, self.offset) if isinstance(v, str))}
-        x, names = read_exog(self.exog, "exog", without=taken)
+        y_name, x_name = self.called
+        x, names = read_exog(self.exog, x_name, without=taken)
         if is_sparse(x) and not sparse:
             raise DataError(
-                "exog is sparse, which only lasso, ridge and elastic_net take. "
-                "For this fit, pass exog.toarray()."
+                f"{x_name} is sparse, which only lasso, ridge and elastic_net take. "
+                f"For this fit, pass {x_name}.toarray()."
             )
         index, labelled = self._index(x.shape[0])
         given = {"weights": self.weights, "offset": self.offset}
         values = {k: self._read(v, k, index, labelled) for k, v in given.items() if v is not None}
         label = "" if response == "none" else _response_label(self.endog)
-        endog = None if response == "none" else self._read(self.endog, "endog", index, labelled)
+        endog = None if response == "none" else self._read(self.endog, y_name, index, labelled)
         numbers = {k: selection.row_numbers(v, k, k == "offset") for k, v in values.items()}
         spec_names = names or numbered(self.prefix, x.shape[1])
         faults = scan(x, spec_names)
@@ -85,7 +91,7 @@ class ArrayInput:
         )
         whole = np.array_equal(kept, np.arange(len(index)))
         weights, offset = (None if v is None else v[kept] for v in (weights, offset))
-        rows = Rows(x if whole else take_rows(x, kept), y, weights, offset)
+        rows = Rows(x if whole else copy_rows(x, kept), y, weights, offset)
         digest = faults.digest if whole else None
         return Design(rows, spec, kept, index, tally, selection.row_notes(tally), digest)
 
@@ -103,10 +109,10 @@ class ArrayInput:
     def _column(self, value: Any, name: str) -> Any:
         if not isinstance(value, str):
             return value
-        if name != "endog" and is_table(self.exog) and value in (table := Table(self.exog)):
+        if name != self.called[0] and is_table(self.exog) and value in (table := Table(self.exog)):
             return table.raw(value)
-        advice = (
-            "For a formula, use from_formula." if name == "endog" else "exog has no such column."
+        advice = {"endog": "For a formula, use from_formula.", "y": "Pass the column itself."}.get(
+            name, f"{self.called[1]} has no such column."
         )
         raise DataError(f"{name} must have one entry for each row, not be {value!r:.60}. {advice}")
 
@@ -135,6 +141,15 @@ def read_exog(
         if exog.dtype.kind not in "biuf" or exog.ndim > 2:
             raise DataError(f"{name} must be a matrix of real numbers.")
         return canonical(exog if exog.ndim == 2 else exog.reshape(-1, 1)), ()
+    if library(exog) == "dask":
+        raise DataError(
+            f"{name} is a Dask collection, but arrays must be in memory. Call its compute(), or "
+            "give the frame to a fit with a formula, as in lasso('y ~ .', frame)."
+        )
+    if isinstance(exog, str):
+        raise DataError(
+            f"{name} must be a matrix of numbers, not str. model_matrix makes one from a formula."
+        )
     if isinstance(exog, pd.Series) and exog.name is not None:
         exog = exog.to_frame()
     if is_table(exog):
@@ -183,8 +198,8 @@ def _contiguous(x: Floats) -> Floats:
     return x if x.flags.f_contiguous or x.flags.c_contiguous else np.ascontiguousarray(x)
 
 
-def take_rows(x: Matrix, rows: Ints) -> Matrix:
-    """A copy of some rows."""
+def copy_rows(x: Matrix, rows: Ints) -> Matrix:
+    """A copy of some rows, dense or sparse as `x` is."""
     return canonical(x[rows]) if is_sparse(x) else _contiguous(x[rows])
 
 

@@ -12,7 +12,7 @@ from penreg.core.spec import DesignSpec
 from penreg.formula import matrix, selection
 from penreg.formula.evaluate import Evaluator
 from penreg.formula.frame import Frame, encode
-from penreg.formula.from_arrays import read_exog, scan, take_rows
+from penreg.formula.from_arrays import copy_rows, read_exog, scan
 from penreg.formula.parser import parse_expression
 from penreg.formula.table import Table, aligned, is_table, read_column
 
@@ -49,6 +49,11 @@ def new_rows(spec: DesignSpec, data: Any, offset: Any = None) -> NewRows:
 
 
 def _from_formula(spec: DesignSpec, data: Any, offset: Any) -> NewRows:
+    if isinstance(data, np.ndarray) and not data.dtype.names:
+        raise DataError(
+            "The model was fitted with a formula, so new rows need their columns' names. "
+            "Give a frame or a dict, not an array."
+        )
     table = Table(data)
     frame = Frame(Evaluator(table, spec=spec))
     table.fetch({column.name for column in spec.columns})
@@ -72,15 +77,18 @@ def _from_arrays(spec: DesignSpec, data: Any, offset: Any) -> NewRows:
     only = _by_name(spec, Table(data)) if is_table(data) else None
     x, _ = read_exog(data, "the new data", [offset] if isinstance(offset, str) else [], only)
     if p > 1 and x.shape == (p, 1) and np.ndim(data) == 1:
-        x = take_rows(x.T, np.arange(1))
+        x = copy_rows(x.T, np.arange(1))
     if x.shape[1] != p:
-        raise DataError(f"The new data has {x.shape[1]:,} columns, but the model has {p:,}.")
+        advice = " Leave out any column of ones." * (x.shape[1] == p + 1 and spec.intercept)
+        raise DataError(
+            f"The new data has {x.shape[1]:,} columns, but the model has {p:,}.{advice}"
+        )
     labelled = isinstance(data, pd.Series | pd.DataFrame)
     index = data.index if labelled else pd.RangeIndex(x.shape[0])
     faults, given = scan(x, spec.names), _given_offset(offset, data, index, labelled)
     complete, kept = _complete(list(faults.missing.values()), given, index)
     faults.check(kept, index)
-    x = x if complete.all() else take_rows(x, kept)
+    x = x if complete.all() else copy_rows(x, kept)
     return NewRows(x, None if given is None else given[kept], complete, index)
 
 

@@ -107,13 +107,19 @@ def cv_result(
     relaxed, preval, foldid = None, None, None
     if setup.relax:
         which, at = np.array(list(choose([validations[gamma] for gamma in tried]).values())).T
+        lambdas, blends, sizes = (
+            v.tolist() for v in (path.tuning[at], np.take(tried, which), nzero[at])
+        )
         relaxed = Relaxed(
-            RList({f"g:{gamma:g}": Curve(**curve(gamma)) for gamma in tried}),
-            RSeries(tried),
-            *path.tuning[at].tolist(),
-            *np.array(tried)[which].tolist(),
-            *nzero[at].tolist(),
-            RFrame({"Lambda": at, "Gamma": which}, _CHOICES),
+            statlist=RList({f"g:{gamma:g}": Curve(**curve(gamma)) for gamma in tried}),
+            gamma=RSeries(tried),
+            lambda_min=lambdas[0],
+            lambda_1se=lambdas[1],
+            gamma_min=blends[0],
+            gamma_1se=blends[1],
+            nzero_min=sizes[0],
+            nzero_1se=sizes[1],
+            index=RFrame({"Lambda": at, "Gamma": which}, _CHOICES),
         )
     links = {f"g:{g:g}": v.held_out for g, v in validations.items() if v.held_out is not None}
     if links:

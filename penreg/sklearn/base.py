@@ -42,7 +42,7 @@ class Estimator(BaseEstimator):
         sparse = self._takes_sparse and "csc"
         return validate_data(self, X, y, accept_sparse=sparse, ensure_min_samples=2, **rules)
 
-    def _fitted(self, X: Any, y: Any, sample_weight: Any, groups: Any, **options: Any) -> Any:
+    def _fitted(self, X: Any, y: Any, weights: Any, groups: Any, **options: Any) -> Any:
         """The model's result at the chosen point, without the training rows."""
         cv = self._folds()
         if hasattr(cv, "get_n_splits"):
@@ -53,7 +53,6 @@ class Estimator(BaseEstimator):
             X = _named(X, self.feature_names_in_)
         params = self.get_params(deep=False)
         options = {key: params[key] for key in params if key not in _FOR_FITTING} | options
-        weights = positional_weights(sample_weight, len(y))
         model = self._model(y, X, weights=weights, intercept=self.fit_intercept, **options)
         return _rowless(self._chosen(model.fit(cv, self.seed, self.n_jobs, progress=False)))
 
@@ -90,7 +89,7 @@ class Regressor(RegressorMixin, Estimator):
             For a splitter in `cv` that needs them.
         """
         X, y = self._checked(X, y, y_numeric=True)
-        self._keep(self._fitted(X, y, sample_weight, groups))
+        self._keep(self._fitted(X, y, positional_weights(sample_weight, len(y)), groups))
         return self
 
     def predict(self, X: Any) -> Floats:

@@ -59,9 +59,9 @@ class BestSubsetRegressor(Regressor):
     ) -> None:
         self._take(locals())
 
-    def _fitted(self, X: Any, y: Any, sample_weight: Any, groups: Any, **options: Any) -> Any:
+    def _fitted(self, X: Any, y: Any, weights: Any, groups: Any, **options: Any) -> Any:
         method = self.method or ("exhaustive" if X.shape[1] <= _MOST_EXHAUSTIVE else "forward")
-        return super()._fitted(X, y, sample_weight, groups, method=method)
+        return super()._fitted(X, y, weights, groups, method=method)
 
     def _folds(self) -> Any:
         return self.cv if self.choice in ("min", "1se") else None
@@ -87,9 +87,9 @@ class _ComponentRegressor(Regressor):
     ) -> None:
         self._take(locals())
 
-    def _fitted(self, X: Any, y: Any, sample_weight: Any, groups: Any, **options: Any) -> Any:
+    def _fitted(self, X: Any, y: Any, weights: Any, groups: Any, **options: Any) -> Any:
         needed = None if isinstance(self.choice, str) else self.choice or 1
-        return super()._fitted(X, y, sample_weight, groups, ncomp=self.ncomp or needed)
+        return super()._fitted(X, y, weights, groups, ncomp=self.ncomp or needed)
 
     def _folds(self) -> Any:
         if not isinstance(self.choice, str):

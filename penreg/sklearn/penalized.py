@@ -18,16 +18,19 @@ class _Penalized(Estimator):
 
     lam: Any
 
+    @property
+    def _single(self) -> bool:
+        return self.lam is not None and np.ndim(self.lam) == 0
+
     def _folds(self) -> Any:
-        if self.lam is not None and np.ndim(self.lam) == 0:
+        if self._single:
             return None
         if self.cv is None and isinstance(self.choice, str):
             raise PenregError("With cv=None nothing chooses lambda, so give lam one number.")
         return self.cv
 
     def _chosen(self, result: Any) -> Any:
-        single = self.lam is not None and np.ndim(self.lam) == 0
-        return result if single else result.at(self.choice)
+        return result if self._single else result.at(self.choice)
 
     def _keep(self, result: Any) -> None:
         super()._keep(result)

@@ -11,6 +11,7 @@ from penreg.core.arrays import Ints
 from penreg.core.moments import Data, Moments, grouped
 from penreg.core.rows import Rows
 from penreg.core.work import checkpoint, parallel, ranges
+from penreg.solvers.triangle import Triangle
 from penreg.tuning.folds import Folds
 
 R = TypeVar("R")
@@ -82,6 +83,14 @@ class Split:
             return Split(self.rows, self.folds, (Moments.of(self.rows),))
         groups = [self._held_out(run) for run in self._runs]
         return Split(self.rows, self.folds, tuple(grouped(self.rows, groups)))
+
+    def factored(self) -> tuple["Split", Triangle] | None:
+        """`by_moments` and its centred factor, if the rows are tall and moments keep the digits."""
+        if self.rows is None or len(self.rows.y) <= 2 * self.rows.x.shape[1]:
+            return None
+        brief = self.by_moments()
+        triangle = Triangle.of(brief.whole)
+        return (brief, triangle) if triangle.well_conditioned else None
 
     def map(self, function: Callable[[Fold], R], seconds: float) -> list[R]:
         """`function` of each fold, in order and in parallel. `seconds` guesses at one call."""

@@ -21,7 +21,6 @@ from penreg.models.keywords import named_keywords
 from penreg.models.lazy import is_dask
 from penreg.models.prepare import prepare
 from penreg.models.training import Training
-from penreg.solvers.triangle import Triangle
 from penreg.tuning.folds import Folds
 from penreg.tuning.measures import SQUARED_ERROR
 from penreg.tuning.split import Fold, Split
@@ -169,10 +168,9 @@ class _Contest:
         design = replace(design, rows=rows, kept=design.kept[train], tally=tally, digest=None)
         folds = Folds.drawn(n, min(self.inner, n), RandomStream(self.seed))
         split = Split(rows, folds)
-        if n > 2 * rows.x.shape[1]:
+        if found := split.factored():
             # One pass over the rows then serves every method.
-            brief = split.by_moments()
-            split = brief if Triangle.of(brief.whole).well_conditioned else split
+            split = found[0]
         return Trial(Training.of(design, folds), split, self.choice, self.seed)
 
     def _scored(self, path: Path, fold: Fold) -> _Outcome:

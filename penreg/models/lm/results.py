@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -14,12 +13,11 @@ from penreg.core.arrays import Floats
 from penreg.core.errors import PenregError, listing, warn
 from penreg.core.path import Path
 from penreg.formula import NewRows, new_rows
-from penreg.formula.selection import row_numbers
-from penreg.formula.table import Table, aligned, read_column
 from penreg.models.keywords import named_keywords
 from penreg.models.lazy import partitionwise
 from penreg.models.lm.export import as_statsmodels
 from penreg.models.lm.inference import ResidualTests, f_test, share, t_multiplier, t_tails
+from penreg.models.lm.prediction import given_weights, warn_if_inestimable
 from penreg.models.lm.summary import summarise
 from penreg.models.results import Results
 from penreg.report.summary import Summary
@@ -355,26 +353,13 @@ class LinearResults(Results):
         return Predictions(self._presented(eta, at, index), spreads)
 
     def _check_estimable(self, new: NewRows) -> None:
-        """Warn of new rows that break a dependence among the training columns."""
-        fit, triangle = self.least_squares, self.triangle
-        if not len(fit.aliased):
-            return
-        x = new.x - self._centre
-        gaps = np.abs(x[:, fit.aliased] - x[:, fit.kept] @ fit.aliases)
-        noise = triangle.floors[fit.aliased] + triangle.fuzz[fit.kept] @ np.abs(fit.aliases)
-        sizes = np.abs(x[:, fit.kept]) @ np.abs(fit.aliases)
-        broken = gaps > 100 * noise / np.sqrt(triangle.weight) + 1e-6 * sizes
-        if broken.any():
-            names = listing(self.training.spec.names[j] for j in fit.aliased[broken.any(axis=0)])
-            warn(
-                f"The fit could not estimate {names}, and {broken.any(axis=1).sum():,} of the new "
-                "rows would need that. They are predicted as if those coefficients were 0."
-            )
+        """A loaded fit without its cross-products has another way."""
+        warn_if_inestimable(new.x, self.least_squares, self.triangle, self.training.spec)
 
     def _row_weights(self, data: Any, weights: Any, index: pd.Index) -> Any:
         design = self.training.design
         if weights is not None:
-            return _given_weights(weights, data, index)
+            return given_weights(weights, data, index)
         if data is None and design:
             own = np.ones(len(index))
             own[design.kept] = design.rows.w
@@ -382,18 +367,3 @@ class LinearResults(Results):
         if self.training.log_weights:
             warn("The fit is weighted, so give predict() the new rows' weights; 1 was assumed.")
         return 1.0
-
-
-def _given_weights(weights: Any, data: Any, index: pd.Index) -> Any:
-    """A number, a column's name or a value for each row, as numbers."""
-    if isinstance(weights, Real):
-        return checks.number("weights", weights, 0)
-    if isinstance(weights, str):
-        if data is None or weights not in (table := Table(data)):
-            raise PenregError(f"weights names {weights!r}, which is not a column of the new rows.")
-        weights = table.raw(weights)
-    given = aligned(weights, "weights", index, data is None or isinstance(data, pd.DataFrame))
-    values = row_numbers(read_column(given, "weights"), "weights")
-    if (values < 0).any() or np.isinf(values).any():
-        raise PenregError("weights must be finite and not negative.")
-    return values

@@ -10,9 +10,10 @@ import pandas as pd
 
 from penreg.core import checks
 from penreg.core.arrays import Floats
-from penreg.core.errors import PenregError, suggestion
+from penreg.core.errors import PenregError
 from penreg.core.families import FAMILIES, Family
 from penreg.core.spec import DesignSpec
+from penreg.models.columns import ColumnFinder
 from penreg.solvers.grid import Grid
 from penreg.solvers.penalty import Penalty
 from penreg.tuning.measures import measure_for
@@ -119,6 +120,8 @@ def limits(
 def _family(name: Any) -> Family:
     if isinstance(name, str) and name.lower() in ("logistic", "logit", "bernoulli"):
         raise PenregError("For logistic regression, use family='binomial'.")
+    if (kind := type(name).__name__.lower()) in FAMILIES:
+        raise PenregError(f"Give the family by its name: family={kind!r}.")
     return FAMILIES[checks.one_of("family", name, FAMILIES)]
 
 
@@ -174,36 +177,18 @@ def _by_column(name: str, value: Any, spec: DesignSpec, default: float) -> Float
 
 def _by_name(name: str, given: Any, spec: DesignSpec, default: float) -> Floats:
     """A term's name sets all its columns, and a column's own name outranks it."""
-    columns: dict[str, list[int]] = {}
-    for j, column in enumerate(spec.names):
-        columns.setdefault(column, []).append(j)
-    terms = {_plain(term.label): range(term.start, term.stop) for term in spec.formula_terms}
-    columns = {column.strip("`"): at for column, at in columns.items()} | columns
+    find = ColumnFinder(name, spec)
     if isinstance(given, pd.Series) and not given.index.is_unique:
         repeated = given.index[given.index.duplicated()][0]
         raise PenregError(f"{name} names {repeated!r} more than once.")
     values = np.full(len(spec.names), default)
     pairs = [(str(key), number) for key, number in given.items()]
-    for key, number in sorted(pairs, key=lambda pair: pair[0] in columns):
-        at = columns.get(key) or terms.get(_plain(key))
-        if at is None:
-            known = [*(term.label for term in spec.formula_terms), *spec.names]
-            advice = " The intercept is never penalised or limited." * (key == "(Intercept)")
-            raise PenregError(
-                f"{name} names {key!r}, which is not a column or a term of the model."
-                + (advice or suggestion(key, known) or f" The first column is {spec.names[0]!r}.")
-            )
+    for key, number in sorted(pairs, key=lambda pair: pair[0] in find.columns):
+        at = find(key, " The intercept is never penalised or limited." * (key == "(Intercept)"))
         if not isinstance(number, Real | np.bool_):
             raise PenregError(f"{name}[{key!r}] must be a number, not {number!r:.60}.")
         values[at] = number
     return values
-
-
-def _plain(label: str) -> tuple[str, ...]:
-    """A term's label, less what does not change its meaning."""
-    return tuple(
-        sorted(part if "`" in part else "".join(part.split()) for part in label.split(":"))
-    )
 
 
 def _require(name: str, values: Floats, good: Any, rule: str, spec: DesignSpec) -> None:

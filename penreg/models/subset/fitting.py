@@ -11,7 +11,7 @@ from penreg.core.moments import Data, shape
 from penreg.core.path import Path
 from penreg.core.spec import DesignSpec
 from penreg.core.validation import Validation
-from penreg.models.subset.columns import chosen_columns
+from penreg.models.columns import chosen_columns
 from penreg.models.subset.results import SubsetResults
 from penreg.models.training import Training
 from penreg.solvers.greedy import Candidates
@@ -115,10 +115,9 @@ def _check_work(free: int, forced: int, largest: int, limit: float) -> None:
 
 def _factored(split: Split, intercept: bool) -> tuple[Split, Triangle]:
     """The whole factor, and the split with moments if those keep enough digits for the folds."""
-    if split.rows and split.n_folds and len(split.rows.y) > 2 * split.rows.x.shape[1]:
-        brief = split.by_moments()
-        if (triangle := Triangle.of(brief.whole)).well_conditioned:
-            return brief, triangle.with_intercept(intercept)
+    if split.n_folds and (found := split.factored()):
+        brief, triangle = found
+        return brief, triangle.with_intercept(intercept)
     return split, Triangle.of(split.whole, intercept)
 
 
