@@ -7,6 +7,9 @@
 For R's function names and the digits that R prints, see `penreg.r`.
 """
 
+from importlib import import_module
+from types import ModuleType
+
 from penreg import datasets
 from penreg.core.errors import DataError, FormulaError, PenregError, PenregWarning
 from penreg.formula import model_matrix
@@ -50,3 +53,10 @@ __all__ = [
     "step",
     "vif",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    # Most programs never use R's door, so it is imported when it is first named.
+    if name == "r":
+        return import_module("penreg.r")
+    raise AttributeError(f"module 'penreg' has no attribute {name!r}")

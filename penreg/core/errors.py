@@ -62,5 +62,7 @@ def listing(items: Iterable[object], most: int = 8) -> str:
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, that offers the known words near `word`; or nothing."""
     by_key = {name.strip().casefold(): name for name in known}
-    near = get_close_matches(word.strip().casefold(), by_key, n=3)
+    typed = word.strip().casefold()
+    same = [key for key in by_key if key.rstrip("_") == typed]
+    near = same or get_close_matches(typed, by_key, n=3)
     return f" Did you mean {' or '.join(repr(by_key[key]) for key in near)}?" if near else ""

@@ -120,7 +120,7 @@ def _require_two_classes(design: Design) -> None:
             + (
                 "For proportions, give the counts: cbind(successes, failures)."
                 if shares
-                else "Use family='multinomial'."
+                else "Use family='multinomial', or make two classes, as in I(y > 10)."
             )
         )
     if classes is None and y.shape[1] != 2:

@@ -24,6 +24,13 @@ from penreg.formula.table import Table
 from penreg.formula.values import Unusable, Value, as_coded, constant, numbers, recode
 
 _BUILT_IN = {"T": True, "F": False, "pi": math.pi, "np.pi": math.pi, "np.inf": math.inf}
+#: Functions of patsy and mgcv, and how they are written here.
+_INSTEAD = {
+    "center": "scale(x, scale = FALSE)",
+    "standardize": "scale(x)",
+    "cr": "ns(x, df = 4)",
+    "s": "ns(x, df = 4) for a smooth curve",
+}
 
 
 class Evaluator:
@@ -35,7 +42,7 @@ class Evaluator:
     Attributes
     ----------
     columns : The columns read so far.
-    state : What each expression has learned, by its text.
+    state : What each expression has learned: by its text, `summary_key` or `outside_key`.
     functions : The functions taken from `env` so far.
     spoiled : The rows where arithmetic in the latest variable made a NaN; None if there are none.
     """
@@ -112,7 +119,7 @@ class Evaluator:
     def lookup(self, name: str) -> Any:
         if name in self.columns:
             return self.columns[name]
-        key = f"`{name}`"
+        key = outside_key(name)
         if name in self.trained:
             return self.columns.setdefault(name, self.new_column(self.trained[name]))
         if self.spec is None and name in self.table:
@@ -141,7 +148,7 @@ class Evaluator:
         if self.spec is None and is_own_function(self.env.get(name)):
             self.functions[name] = self.env[name]
         # A summary such as mean(x) is a constant from then on, and its column is not needed.
-        if (key := f"={node.text}") in self.state:
+        if (key := summary_key(node.text)) in self.state:
             return _thawed(self.state[key])
         if name in self.functions:
             arguments = [self.operand(child) for child in node.children]
@@ -174,8 +181,9 @@ class Evaluator:
             )
         if name not in FUNCTIONS:
             known = [*FUNCTIONS, *(key for key, value in self.env.items() if callable(value))]
+            near = f" Write {_INSTEAD[name]}." if name in _INSTEAD else suggestion(name, known)
             raise FormulaError(
-                f"There is no function {name}() in formulas.{suggestion(name, known)} "
+                f"There is no function {name}() in formulas.{near} "
                 f"Your own functions come through env={{{name!r}: ...}}."
             )
         return FUNCTIONS[name]
@@ -216,6 +224,16 @@ class Evaluator:
     def learned(self) -> tuple[Learned, ...]:
         """The state, as a spec holds it."""
         return tuple(Learned(*item) for item in self.state.items())
+
+
+def summary_key(text: str) -> str:
+    """The key in `Evaluator.state` for the value of a summary such as ``mean(x)``."""
+    return f"={text}"
+
+
+def outside_key(name: str) -> str:
+    """The key in `Evaluator.state` for a constant from `env`."""
+    return f"`{name}`"
 
 
 def unusable(label: str, problem: Unusable) -> DataError:

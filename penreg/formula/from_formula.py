@@ -186,6 +186,8 @@ class FormulaInput:
         table = Table(self.data)
         if isinstance(value, str):
             if value not in table:
+                if name == "cv" and value.casefold() in ("cv", "loo", "loocv", "none"):
+                    raise DataError(f"cv takes a count such as 10, 'loo' or None, not {value!r}.")
                 raise DataError(f"{name}: {suspects.unknown_column(value, table, {})}")
             value = table.raw(value)
         return selection.kept_entries(value, name, table.index, table.labelled, design.kept)

@@ -67,8 +67,9 @@ class _Token(NamedTuple):
 def parse_formula(text: str) -> Formula:
     """Read ``response ~ terms`` or ``~ terms``."""
     if not isinstance(text, str):
+        given = "a fit" if hasattr(text, "summary") else type(text).__name__
         raise FormulaError(
-            f"The formula must be text such as 'y ~ x', not {type(text).__name__}. "
+            f"The formula must be text such as 'y ~ x', not {given}. "
             "It comes first, and the data second."
         )
     parser = _Parser(text)

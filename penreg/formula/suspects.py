@@ -19,6 +19,7 @@ _NUMBER_LIKE = re.compile(
     (?:[%$€£¥₹kKM]|USD|EUR|GBP|CHF|(?<=\s)[a-zµ°/]{1,4})?[\s'")*\-]*""",
     re.VERBOSE,
 )
+_DATE = re.compile(r"(\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4})([ T]\d\d?:\d\d.*)?")
 _ROW_NUMBERS = re.compile(r"Unnamed: 0(\.\d+)?|rownames|row\.names|\.\.\.1")
 _COUNTERS = {"index", "level_0", "id", "row", "obs", "no"}
 _MISSING_WORDS = {"", "?", ".", "-", "--", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null"}
@@ -89,6 +90,12 @@ def check_text(label: str, value: Value, dotted: bool) -> None:
             f"{label} is text with {n_levels:,} different values in {n_rows:,} rows, such as "
             f"{value.levels[0]!r}, so it would get a column for nearly every row. Leave it out "
             f"with '. - {label}', or write factor({label}) if that is meant."
+        )
+    if n_levels > 10 and all(_DATE.fullmatch(str(level)) for level in value.levels):
+        warn(
+            f"{label} holds dates as text, such as {value.levels[0]!r}, so each of the "
+            f"{n_levels:,} is a level of its own. For a trend, convert it to a number, by way of "
+            f"pandas.to_datetime; if levels are meant, write factor({label})."
         )
 
 

@@ -29,11 +29,35 @@ _SPELLINGS = {
     "max_size": "nvmax",
     "ncomp": "n_components rank",
     "criterion": "k",
-    "data": "newdata newx exog X",
+    "data": "newdata newx exog X df",
     "which": "type",
+    "kind": "which",
     "n_jobs": "parallel",
     "progress": "trace verbose trace_it",
 }
+#: For a call that has the first keyword: keywords that it lacks, and what to do about them.
+_INSTEAD = (
+    (
+        "which",
+        "s lam lambda_ ncomp size id",
+        "Choose the model first, as in fit.at('min').predict(data).",
+    ),
+    ("which", "interval se_fit", "Only lm has intervals, in predict(data, interval=...)."),
+    ("choice", "s lam lambda_ ncomp size id", "Give the value alone, as in fit.at(2)."),
+    ("formula", "intercept fit_intercept", "To leave out the intercept, add '- 1' to the formula."),
+    ("formula", "x y X endog exog", "Give a formula and data, or use a class such as Lasso(y, x)."),
+    (
+        "subset",
+        "missing na_action na_rm",
+        "Rows with a missing value are always dropped, and counted.",
+    ),
+    ("subset", "family", "Only lasso, ridge and elastic_net have families; lam=0 gives R's glm."),
+    ("exog", "cv seed n_jobs progress", "Pass it to fit()."),
+    ("exog", _SPELLINGS["cv"], "Here it is called 'cv', and goes to fit()."),
+    ("exog", _SPELLINGS["seed"], "Here it is called 'seed', and goes to fit()."),
+    ("alpha", "level", "It takes alpha, which is 1 - level."),
+    ("others", "typ type", "Its tests are sequential. To test a term last, compare two fits."),
+)
 
 
 def named_keywords(function: Callable[P, R]) -> Callable[P, R]:
@@ -64,10 +88,11 @@ def _advice(keyword: str, known: set[str]) -> str:
     for ours, spellings in _SPELLINGS.items():
         if ours in known and keyword in spellings.split():
             return f" Here it is called {ours!r}."
-    if "which" in known and keyword in ("s", "lam", "lambda_", "ncomp", "size"):
-        return " Choose the model first, as in fit.at('min').predict(data)."
-    if "formula" in known and keyword in ("intercept", "fit_intercept"):
-        return " To leave out the intercept, add '- 1' to the formula."
-    if "exog" in known and keyword in ("cv", "seed", "n_jobs", "progress"):
-        return " Pass it to fit()."
-    return suggestion(keyword, known)
+    for present, absent, advice in _INSTEAD:
+        if present in known and keyword in absent.split():
+            return f" {advice}"
+    if near := suggestion(keyword, known):
+        return near
+    if "seed" in known and "subset" not in known:
+        return " fit() only sets the validation. The model's options go to its constructor."
+    return ""

@@ -3,14 +3,16 @@
 from collections.abc import Mapping
 from typing import Any, Generic, Self, TypeVar
 
+from penreg.core.errors import PenregError
 from penreg.core.work import working
 from penreg.formula import ArrayInput, FormulaInput, Input
+from penreg.models.attributes import Signposted
 from penreg.models.keywords import named_keywords
 
 R = TypeVar("R")
 
 
-class Model(Generic[R]):
+class Model(Signposted, Generic[R]):
     """Data and options. Nothing is read or computed until `fit`.
 
     A subclass's constructor checks its options and passes on an `ArrayInput`; its ``_fit`` does
@@ -58,8 +60,17 @@ class Model(Generic[R]):
         progress : bool
             Whether a fit that passes two seconds shows a bar in a terminal or notebook.
         """
+        if getattr(cv, "ndim", 1) == 2 and cv.shape[1] > 1:
+            name = type(self).__name__
+            raise PenregError(
+                f"fit() takes folds, not data: write {name}(y, x).fit(). For fit(X, y), use the "
+                "estimators in penreg.sklearn."
+            )
         with working(n_jobs, progress):
             return self._fit(cv, seed)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} model; .fit() gives its results>"
 
     def _fit(self, cv: Any, seed: int) -> R:
         raise NotImplementedError

@@ -198,8 +198,9 @@ def matrix_source(
     if not isinstance(x, str):
         if data is not None:
             raise PenregError(
-"data goes with a formula; a frame or a matrix comes alone. Give options by name, "
-"as in ncomp=2.")
+                "data goes with a formula; a frame or a matrix comes alone. Give options by name, "
+                "as in ncomp=2."
+            )
         return ArrayInput(None, x, weights, None, subset, called=("y", "x"))
     if data is None:
         raise DataError("A formula needs data.")

@@ -12,6 +12,7 @@ from penreg.core.components import Components
 from penreg.core.errors import PenregError
 from penreg.core.validation import Validation
 from penreg.models.components.scores import Scored
+from penreg.models.keywords import named_keywords
 from penreg.models.results import Results
 from penreg.report.components import RegressionReport
 from penreg.report.summary import Summary
@@ -45,6 +46,7 @@ class ComponentResults(Results, Scored):
         """The chosen number of components."""
         return int(self.chosen.tuning[0])
 
+    @named_keywords
     def at(self, choice: int | str = "min") -> Self:
         """The same fit with another number of components.
 
@@ -80,6 +82,7 @@ class ComponentResults(Results, Scored):
         """The text of R's ``summary``, wrapped at `width`. A notebook shows the same tables."""
         return self.report().summary(checks.count("width", width, 10, 10_000))
 
+    @named_keywords
     def plot(
         self, kind: str | None = None, ax: Any = None, *, measure: str = "rmsep", comps: Any = None
     ) -> Any:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from penreg.core.design import Design
-from penreg.core.errors import DataError, PenregError, warn
+from penreg.core.errors import PenregError, warn
 from penreg.core.families import BINOMIAL, GAUSSIAN, Family, Multinomial
 from penreg.core.moments import Moments
 from penreg.core.path import Path
@@ -67,11 +67,6 @@ def fit(
         )
     tried = [_tried(problem, split, grid, scored) for problem in problems]
     best = min(tried, key=lambda each: each.loss) if len(tried) > 1 else tried[0]
-    if family == GAUSSIAN and not best.paths[0].null_deviance:
-        raise DataError(
-            f"The response {training.spec.response}, less its offset, is the same in every row "
-            "used, so there is nothing to explain."
-        )
     result = PenalizedResults(
         training=training,
         solution=best.paths[0],

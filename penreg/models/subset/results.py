@@ -10,6 +10,7 @@ import pandas as pd
 from penreg.core import checks
 from penreg.core.arrays import Bools, Floats, Ints
 from penreg.core.errors import PenregError, listing
+from penreg.models.keywords import named_keywords
 from penreg.models.results import Results
 from penreg.models.subset.summary import LABELS, summarise
 from penreg.report.summary import Summary
@@ -50,6 +51,7 @@ class SubsetResults(Results):
         """Whether each column is in the subset of each size."""
         return pd.DataFrame(self.members, self._index, list(self.training.spec.names), copy=True)
 
+    @named_keywords
     def at(self, choice: str | int = "bic") -> Self:
         """The same result at another subset.
 
@@ -76,6 +78,7 @@ class SubsetResults(Results):
         """The criteria and the columns at each size, and the chosen subset's coefficients."""
         return summarise(self)
 
+    @named_keywords
     def plot(self, kind: str = "criteria", ax: Any = None) -> Any:
         """Draw the criteria, the subsets or the validation curve.
 
