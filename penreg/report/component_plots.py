@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from penreg.core.arrays import Floats
 from penreg.report.plots import MOST_BARS, axes, curve, literal, mark
@@ -43,10 +42,9 @@ def profiles(
     ax.axhline(0, color="0.6", linewidth=0.6)
     for column, label in zip(values.T, labels, strict=True):
         ax.plot(at, column, marker="o" * few, markersize=4, linewidth=1.2, label=label)
-    if few:
-        ax.set_xticks(at, map(literal, names), rotation=45, ha="right", rotation_mode="anchor")
-    else:
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ticks = at if few else np.linspace(1, len(names), 11).round().astype(int)
+    texts = [literal(names[k - 1]) for k in ticks.tolist()]
+    ax.set_xticks(ticks, texts, rotation=45, ha="right", rotation_mode="anchor")
     ax.set(xlabel="Variable", ylabel=ylabel)
     return mark(ax, {})
 
@@ -91,6 +89,7 @@ def biplot(
             ax.annotate("", (x, y), (0, 0), arrowprops=style | {"shrinkA": 0, "shrinkB": 0})
             align = "left" if right else "right"
             ax.text(x, floor, f" {name} ", color="C3", fontsize="x-small", ha=align, va="center")
+        ax.set_ylim(top=max(ax.get_ylim()[1], floor + 0.04 * (high - low)))
     scales = (lambda score: score / zoom, lambda loading: loading * zoom)
     for extra in ax.secondary_xaxis("top", scales), ax.secondary_yaxis("right", scales):
         extra.tick_params(colors="C3")

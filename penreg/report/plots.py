@@ -63,12 +63,12 @@ def curve(
     return mark(ax, marks or {})
 
 
-def mark(ax: Axes, marks: Mapping[str, float]) -> Axes:
+def mark(ax: Axes, marks: Mapping[str, float], loc: Any = "best") -> Axes:
     """Draw a named vertical line at each x, and the legend of all that has a name."""
     for k, (name, x) in enumerate(marks.items()):
         ax.axvline(x, color="0.25", linewidth=1, linestyle=_MARK_STYLES[k % 3], label=name)
     if ax.get_legend_handles_labels()[0]:
-        ax.legend(fontsize="small")
+        ax.legend(fontsize="small", loc=loc)
     return ax
 
 
@@ -93,12 +93,12 @@ def _apart(x: Floats) -> list[int]:
 
 
 def traces(
-    ax: Axes, x: Any, coefs: Floats, names: Sequence[str], *, xlabel: str, ylabel: str
+    ax: Axes, x: Any, coefs: Floats, names: Sequence[str], *, xlabel: str, ylabel: str, at: int = -1
 ) -> Axes:
-    """A line for each row of `coefs`, (m, L). Those that end largest are named where they end."""
+    """A line for each row of `coefs`, (m, L). The largest at position `at` are named at the end."""
     x = np.asarray(x)
     used = np.flatnonzero(coefs.any(axis=1))
-    used = used[np.argsort(-np.abs(coefs[used, -1]), kind="stable")]
+    used = used[np.lexsort((-np.abs(coefs[used, -1]), -np.abs(coefs[used, at])))]
     named, rest = np.split(used, [20 if len(used) <= 20 else 15])
     ax.plot([x.min(), x.max()], [0, 0], color="0.6", linewidth=0.6)
     points = np.stack(np.broadcast_arrays(x, coefs[rest]), axis=-1)

@@ -17,6 +17,9 @@ from penreg.report.tables import Column, Table, shown
 _WIDTH = 78
 #: A wider table continues below, as R's do.
 _WIDEST = 110
+#: A trailing space lines a number up with its starred neighbours.
+_RIGHT = "right; white-space: pre"
+_CAPTION = "caption-side: top; text-align: left; font-weight: bold; white-space: nowrap"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,11 +58,7 @@ class Summary:
 
     def as_html(self) -> str:
         """The summary as HTML tables, with statsmodels' class ``simpletable``."""
-        facts = [
-            _html_row([("th", f"{name}:", True), ("td", shown(value), True)])
-            for name, value in self.facts
-        ]
-        parts = [_html_table(self.title, facts)]
+        parts = [_html_table(self.title, _html_facts(self.facts))]
         for table in self.tables:
             columns = table.labelled
             rows = [_html_row(("th", column.head, column.left) for column in columns)]
@@ -178,17 +177,32 @@ def _html(text: str) -> str:
     return html.escape(text).replace("$", "<span>$</span>")
 
 
+def _html_facts(facts: Sequence[tuple[str, Any]]) -> list[str]:
+    """Two to a row, as in the text, after any formula."""
+    wide, short = [], []
+    for name, value in facts:
+        cells = [("th", f"{name}:", True), ("td", shown(value), True)]
+        if name == "Formula":
+            wide.append(_html_row(cells).replace("<td", '<td colspan="3"'))
+        else:
+            short.append(cells)
+    middle = (len(short) + 1) // 2
+    blank = [("td", "", True)] * 2
+    pairs = zip_longest(short[:middle], short[middle:], fillvalue=blank)
+    return wide + [_html_row(a + b) for a, b in pairs]
+
+
 def _html_row(cells: Iterable[tuple[str, str, bool]]) -> str:
     """From each cell's tag, its text, and whether it is aligned to the left."""
     inner = "".join(
-        f'<{tag} style="text-align: {"left" if left else "right"}">{_html(text)}</{tag}>'
+        f'<{tag} style="text-align: {"left" if left else _RIGHT}">{_html(text)}</{tag}>'
         for tag, text, left in cells
     )
     return f"<tr>{inner}</tr>"
 
 
 def _html_table(title: str, rows: list[str]) -> str:
-    caption = [f"<caption>{_html(title)}</caption>"] if title else []
+    caption = [f'<caption style="{_CAPTION}">{_html(title)}</caption>'] if title else []
     return "\n".join(['<table class="simpletable">', *caption, *rows, "</table>"])
 
 

@@ -79,3 +79,9 @@ def test_a_fixed_text_replaces_only_the_text():
     summary = Summary("Title", tables=[Table(["row"], [Column("a", [1])])], text="As R prints it")
     assert str(summary) == "As R prints it"
     assert all("row" in text for text in (summary.as_html(), summary.as_latex(), summary.as_csv()))
+
+
+def test_html_sets_facts_two_to_a_row_under_the_formula():
+    facts = [("Formula", "y ~ x"), ("A", 1), ("B", 2), ("C", 3)]
+    rows = ElementTree.fromstring(Summary("Fit", facts).as_html()).iter("tr")
+    assert ["".join(row.itertext()) for row in rows] == ["Formula:y ~ x", "A:1C:3", "B:2"]

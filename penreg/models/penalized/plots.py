@@ -97,9 +97,14 @@ def _path(fit: PenalizedResults, ax: Any, xvar: str, standardize: bool) -> Axes:
     else:
         x, xlabel = path.explained, explained_name(fit)
     ylabel += f" at γ = {fit.gamma:g}" * bool(fit.relaxation)
-    ax = plots.traces(plots.axes(ax), x, coefs[:, : len(x)], names, xlabel=xlabel, ylabel=ylabel)
+    # What validation chose matters more than what is large where the fit is least penalised.
+    at = min(max((choice.position for choice in fit.choices), default=len(x)), len(x) - 1)
+    coefs = coefs[:, : len(x)]
+    ax = plots.traces(plots.axes(ax), x, coefs, names, xlabel=xlabel, ylabel=ylabel, at=at)
     plots.counts_on_top(ax, x, path.nonzero)
-    return plots.mark(ax, _marks(fit, x))
+    # The names are at one side. At the other, the traces start from zero and leave a corner free.
+    height = "upper" if sum(ax.get_ylim()) > 0 else "lower"
+    return plots.mark(ax, _marks(fit, x), f"{height} {'right' if xvar == 'lambda' else 'left'}")
 
 
 def _coefficients(fit: PenalizedResults, ax: Any, standardize: bool) -> Axes:
