@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 import penreg
-from penreg import PenregError, best_subset, compare, datasets, lasso, lm, pcr, plsr
+from penreg import PenregError, best_subset, compare, datasets, lasso, lm, pcr, plsr, ridge
 
 FORMULA = "sat ~ expend + ratio + salary + frac"
 QUICK = {"cv": 4, "inner_cv": 3}
@@ -176,3 +176,13 @@ def test_a_dask_frame_is_refused_here_and_by_pca(sat):
     for call in partial(compare, FORMULA), penreg.pca:
         with pytest.raises(PenregError, match="rows in memory"):
             call(frame)
+
+
+def test_ridge_is_not_cut_short_on_wide_data():
+    rng = np.random.default_rng(1)
+    amounts = rng.normal(size=(30, 3))
+    x = (amounts * [1, 0.3, 0.1]) @ rng.normal(size=(3, 40)) + rng.normal(0, 0.001, (30, 40))
+    models = {"ridge": "ridge", "short": partial(ridge, lambda_min_ratio=0.01)}
+    table = compare("y ~ x", {"y": amounts.sum(axis=1), "x": x}, models, cv=3, inner_cv=3).table
+    assert table.mse["ridge"] < table.mse["short"] / 10
+    assert "lambda_min_ratio" in table.note["ridge"]

@@ -99,7 +99,7 @@ def _penalized(model: type, options: dict[str, Any], n: int, p: int) -> Method:
     note = ""
     if model is Ridge and p > n and not {"lam", "lambda_min_ratio"} & options.keys():
         # The default grid for wide data often ends long before ridge's least error.
-        options, note = {"lambda_min_ratio": 1e-4, **options}, "Longer grid: lambda_min_ratio=1e-4."
+        options, note = {"lambda_min_ratio": 1e-4, **options}, "lambda_min_ratio=1e-4."
     checked = model(None, None, **options).options
 
     def fit(trial: Trial) -> Path:
