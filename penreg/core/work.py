@@ -36,14 +36,32 @@ QUIET_SECONDS = 2.0
 _THREAD_NAME = "penreg"
 
 
+def _in_notebook() -> bool:
+    return type(sys.stderr).__module__.startswith("ipykernel.")
+
+
 def _watched() -> bool:
     """Whether a person is reading, in a notebook or a terminal."""
-    if type(sys.stderr).__module__.startswith("ipykernel."):
+    if _in_notebook():
         return True
     try:
         return sys.stdout.isatty() and sys.stderr.isatty()
     except (AttributeError, ValueError):  # A stream may be None, or closed.
         return False
+
+
+class _NotebookLine:
+    """One output that each write replaces. A stream would keep every redraw in the saved file."""
+
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        from IPython.display import display
+
+        self.output = display({"text/plain": ""}, raw=True, display_id=True)
+
+    def write(self, text: str) -> None:
+        self.output.update({"text/plain": text.strip()}, raw=True)
 
 
 class _Bar:
@@ -72,7 +90,12 @@ class _Bar:
         label = f"penreg {tqdm.format_interval(waited)}, stage {self.stage}"
         if self.tqdm is None:
             self.tqdm = tqdm(
-                desc=label, total=1, initial=self.fraction, bar_format="{l_bar}{bar}|", leave=False
+                desc=label,
+                total=1,
+                initial=self.fraction,
+                bar_format="{l_bar}{bar}|",
+                leave=False,
+                file=_NotebookLine() if _in_notebook() else sys.stderr,
             )
         self.tqdm.n = self.fraction
         self.tqdm.set_description_str(label)
@@ -121,19 +144,34 @@ class _SerialBlas:
     def __enter__(self) -> None:
         with self.lock:
             if not self.users:
-                self.limit = _blas().limit(limits=1)
+                self.before = [library.num_threads for library in _blas()]
+                _set_blas([1] * len(self.before))
             self.users += 1
 
     def __exit__(self, *_: object) -> None:
         with self.lock:
             self.users -= 1
             if not self.users:
-                self.limit.restore_original_limits()
+                _set_blas(self.before)
+
+    def extend_to_this_thread(self) -> None:
+        """MKL and OpenMP keep a setting for each thread."""
+        with self.lock:
+            if self.users:
+                _set_blas([1] * len(self.before))
 
 
 @cache
 def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+def _set_blas(counts: list[int]) -> None:
+    for library, count in zip(_blas(), counts, strict=True):
+        library.set_num_threads(count)
+        # Recent threadpoolctl ignores other threads until this one gives up its claim.
+        if hasattr(library, "clear_controlling_thread"):
+            library.clear_controlling_thread()
 
 
 _serial_blas = _SerialBlas()
@@ -199,6 +237,7 @@ def _threaded(task: _Task, function: Callable[[T], R], items: list[T]) -> list[R
     queue = deque(zip(pieces, items, futures, strict=True))
 
     def serve() -> None:
+        _serial_blas.extend_to_this_thread()
         with suppress(IndexError):
             while True:
                 piece, item, future = queue.popleft()

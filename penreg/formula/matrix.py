@@ -13,6 +13,7 @@ import patsy
 from penreg.core.arrays import Floats, Matrix
 from penreg.core.errors import DataError
 from penreg.core.spec import DesignSpec, Term, Variable
+from penreg.core.work import checkpoint
 from penreg.formula.coding import contrast_matrix, indicated, width
 
 #: A matrix is built sparse if it has this many cells and at most this share can be nonzero.
@@ -105,6 +106,7 @@ def _dense(
     whole[:, :ones], x = 1, whole[:, ones:]
     interactions = []
     for term in spec.terms:
+        checkpoint()
         if len(term.variables) > 1:
             interactions.append(term)
         elif not variables[term.label].contrast and values[term.label].ndim == 1:
@@ -116,6 +118,7 @@ def _dense(
         info, first = _design_info(interactions, variables, values), interactions[0].start
         step = max(_BLOCK_CELLS // len(info.column_names), _LEAST_BLOCK_ROWS)
         for start in range(0, n, step):
+            checkpoint()
             rows = slice(start, start + step)
             x[rows, first:] = patsy.build_design_matrices([info], rows, NA_action=_Complete())[0]
     return whole

@@ -1,8 +1,8 @@
-"""Components by the quickest road that keeps their digits.
+"""Components by the quickest method that keeps their digits.
 
 Cross-products are tried first: p × p for tall data and n × n for wide. They square the condition
 number, so each answer is checked, and one that leans on a direction too small for them to resolve
-is worked out again from a QR factor of the rows. Only that road decides the rank.
+is worked out again from a QR factor of the rows. Only that decides the rank.
 """
 
 from dataclasses import dataclass, replace
@@ -15,6 +15,7 @@ from penreg.core.components import Components
 from penreg.core.moments import Moments, shape
 from penreg.core.rows import Rows
 from penreg.core.work import run
+from penreg.solvers.lapack import leading_eigen
 from penreg.solvers.rotation import Prepared, Rotation
 from penreg.solvers.singular import is_graded, significant_svd
 from penreg.solvers.triangle import Triangle
@@ -152,8 +153,7 @@ def _from_products(moments: Moments, recipe: Recipe) -> Components | None:
     if recipe.partial:
         parts = _partial(gram, xy, most, _RESOLVED * gram.diagonal() + noise)
     else:
-        squares, v = np.linalg.eigh(gram)
-        squares, v = squares[::-1][:most], np.ascontiguousarray(v[:, ::-1][:, :most])
+        squares, v = leading_eigen(gram, most)
         if (squares <= _RESOLVED * gram.trace() + noise @ v**2).any():
             return None
         parts = v, v, xy @ v / squares, squares

@@ -76,7 +76,7 @@ LEFT, NON_UNIT = LOWER, PLAIN
 
 _ROUTINES = {
     "blas": "dgemm dgemv dger dsymm dsymv dsyr dsyrk dtrmm dtrmv dtrsm dtrsv",
-    "lapack": "dgeqrf dgeqrt dormtr dpotrf dpotri dpotrs dpstrf dsterf dsytrd dtpqrt dtrtri",
+    "lapack": "dgeqrf dgeqrt dormtr dpotrf dpotri dpotrs dpstrf dsterf dtpqrt dtrtri",
 }
 for _library, _names in _ROUTINES.items():
     for _name in _names.split():

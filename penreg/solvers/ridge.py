@@ -13,6 +13,7 @@ from penreg.core.path import Path
 from penreg.core.work import checkpoint, parallel
 from penreg.solvers.grid import Grid
 from penreg.solvers.kernel import LEFT, LOWER, PLAIN, TRANSPOSED, fortran, kernel
+from penreg.solvers.lapack import tridiagonalise
 from penreg.solvers.squares import Squares, Standardised
 
 #: Past this bound on the condition number, the reduction would cost the promised digits.
@@ -94,7 +95,7 @@ def ridge_path(problem: Squares, grid: Grid) -> Path | None:
     lambdas = grid.lambdas(scaling.largest_lambda(system.gradient), *problem.shape)
     shifts = lambdas / np.sqrt(problem.y_square)
     size = np.trace(system.matrix)
-    checkpoint(0.5)
+    checkpoint()
     solved, traces = _shifted_solutions(system.matrix, system.side, shifts)
     if not ((traces > 0) & (traces * size < _WORST_CONDITION)).all():
         return None
@@ -151,12 +152,14 @@ def _shifted_solutions(matrix: Floats, side: Floats, shifts: Floats) -> tuple[Fl
     solved, traces = np.empty((count, m)), np.zeros(count)
     work = np.empty(64 * max(m, count) + 8192)
     info = np.zeros(1, dtype=np.int32)
-    _reduce_and_solve(matrix, side.copy(), shifts, solved, traces, np.empty((4, m)), work, info)
+    matrix = np.ascontiguousarray(matrix)
+    bands = np.vstack([tridiagonalise(matrix.T), np.empty(m)])
+    _solve_reduced(matrix, side.copy(), shifts, solved, traces, bands, work, info)
     return solved, traces
 
 
 @kernel
-def _reduce_and_solve(
+def _solve_reduced(
     matrix: Floats,
     side: Floats,
     shifts: Floats,
@@ -169,7 +172,6 @@ def _reduce_and_solve(
     """The trace is the derivative in s of the log determinant, which is a sum over the pivots."""
     m, room = len(side), len(work)
     diagonal, beside, tau, ratio = bands[0], bands[1], bands[2], bands[3]
-    fortran("dsytrd", (LOWER, m, matrix, m, diagonal, beside, tau, work, room, info))
     fortran("dormtr", (LEFT, LOWER, TRANSPOSED, m, 1, matrix, m, tau, side, m, work, 1, info))
     beside[m - 1] = 0.0
     for point in range(len(shifts)):

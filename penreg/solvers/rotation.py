@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
 
 from penreg.core.arrays import Floats
 from penreg.core.work import checkpoint, parallel, ranges
-from penreg.solvers.triangle import back_substitute
+from penreg.solvers import lapack
+from penreg.solvers.lapack import back_substitute
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +44,8 @@ class Prepared:
         """Through the Cholesky factor of XX': quick, but it squares the condition number."""
         n = len(self.x)
         first, *others = self._in_lanes(self._product, n)
-        factor, order, rank, _ = lapack.dpstrf(sum(others, first).T, overwrite_a=True)
-        factor, order = np.triu(factor[:rank]), order - 1
+        factor, order = lapack.pivoted_cholesky(sum(others, first).T)
+        rank = len(factor)
         z = np.empty((n, rank))
         z[order] = factor.T
 
@@ -62,14 +62,14 @@ class Prepared:
             return Rotation(self.x, lambda turned: turned)
         size = min(self.x.shape)
         whole = self.columns(slice(None)).T
-        reflectors, blocks, _ = lapack.dgeqrt(min(size, 32), whole, overwrite_a=True)
+        reflectors, blocks = lapack.householder(whole, min(size, 32))
 
         def back(turned: Floats) -> Floats:
             padded = np.zeros((len(reflectors), turned.shape[1]), order="F")
             padded[:size] = turned
             if not padded.size:
                 return padded
-            return lapack.dgemqrt(reflectors[:, :size], blocks, padded, overwrite_c=True)[0]
+            return lapack.reflect(reflectors, blocks, padded)
 
         return Rotation(np.ascontiguousarray(np.triu(reflectors[:size]).T), back)
 

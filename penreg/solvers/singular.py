@@ -1,11 +1,11 @@
 """Singular values and vectors, without those that rounding alone could have made."""
 
 import numpy as np
-from scipy.linalg import lapack
 
 from penreg.core.arrays import Floats
 from penreg.core.components import Components
 from penreg.core.work import run
+from penreg.solvers import lapack
 
 #: How far, as a share of the largest singular value, LAPACK may be from any other.
 _SVD_ERROR = 1e-14
@@ -34,8 +34,7 @@ def is_graded(sizes: Floats) -> bool:
 def _jacobi(matrix: Floats) -> tuple[Floats, Floats, Floats]:
     """Drmač and Veselić (2008): every singular value to full precision, whatever the units."""
     wide = matrix.shape[0] < matrix.shape[1]
-    values, u, v, work, _, _ = lapack.dgejsv(matrix.T if wide else matrix, joba=2, jobp=0)
-    values *= work[0] / work[1]
+    u, values, v = lapack.jacobi_svd(matrix.T if wide else matrix)
     return (v, values, u) if wide else (u, values, v)
 
 

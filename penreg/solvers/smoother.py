@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
-from scipy.linalg import block_diag, lapack
+from scipy.linalg import block_diag
 
 from penreg.core.arrays import Bools, Floats, Ints, Matrix, is_sparse
 from penreg.core.families import GAUSSIAN, Family
@@ -17,6 +17,7 @@ from penreg.core.moments import Data, Moments, shape
 from penreg.core.path import Path
 from penreg.core.rows import Rows
 from penreg.core.work import parallel
+from penreg.solvers import lapack
 from penreg.solvers.penalty import Penalty, Scaling
 from penreg.solvers.sparse_moments import sparse_moments
 
@@ -186,6 +187,5 @@ def _shrunk(gram: Floats, ridges: Floats) -> Floats:
 def _inverse_trace(gram: Floats, ridge: float) -> float:
     shifted = gram.copy().T
     shifted[np.diag_indices(len(gram))] += ridge
-    factor = lapack.dpotrf(shifted, lower=True, overwrite_a=True)[0]
-    inverse = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0].ravel("K")
+    inverse = lapack.inverse(lapack.cholesky(shifted)[0])[0].ravel("K")
     return float(inverse @ inverse)

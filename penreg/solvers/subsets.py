@@ -11,8 +11,9 @@ from penreg.core.path import Path
 from penreg.core.work import checkpoint, parallel, run, signals
 from penreg.solvers import greedy
 from penreg.solvers.greedy import Candidates
+from penreg.solvers.lapack import back_substitute
 from penreg.solvers.leaders import Leaders, Subset, beats
-from penreg.solvers.triangle import EXACT, TOLERANCE, Triangle, back_substitute, upper
+from penreg.solvers.triangle import EXACT, TOLERANCE, Triangle, upper
 from penreg.solvers.updating import scaled
 
 METHODS = ("exhaustive", "forward", "backward", "swap")

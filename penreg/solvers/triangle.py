@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
 
 from penreg.core.arrays import Floats, Ints, take_rows
 from penreg.core.moments import Data, Moments, shape
 from penreg.core.rows import Rows
 from penreg.core.work import checkpoint, run
+from penreg.solvers import lapack
+from penreg.solvers.lapack import back_substitute
 
 #: R's rule: a column is dependent when the others leave less than this share of its norm.
 TOLERANCE = 1e-7
@@ -151,7 +152,7 @@ class LeastSquares:
     @cached_property
     def inverse(self) -> Floats:
         """The inverse of `factor`. Times its own transpose, it inverts the cross-products."""
-        return lapack.dtrtri(self.factor)[0] if len(self.kept) else self.factor
+        return lapack.inverse(self.factor)[0]
 
     @property
     def inflation(self) -> Floats:
@@ -171,12 +172,7 @@ def upper(matrix: Floats) -> Floats:
     if not size:
         return matrix[:0]
     block = min(size, 32 if size > 96 else 8)
-    return np.triu(lapack.dgeqrt(block, matrix, overwrite_a=True)[0][:size])
-
-
-def back_substitute(factor: Floats, right: Floats, transposed: bool = False) -> Floats:
-    """Solve with an upper triangular matrix, which may be empty."""
-    return lapack.dtrtrs(factor, right, trans=int(transposed))[0] if right.size else right.copy()
+    return np.triu(lapack.householder(matrix, block)[0][:size])
 
 
 def _centred(data: Data) -> Triangle:
@@ -196,12 +192,11 @@ def _from_moments(moments: Moments) -> Triangle:
     norms = np.sqrt(np.maximum(moments.cross.diagonal(), 0))
     scale = np.where(norms > 0, norms, 1)
     correlations = moments.cross / scale / scale[:, None]
-    r, failed = lapack.dpotrf(correlations)
+    r, failed = lapack.cholesky(correlations)
     if failed or r.diagonal().min() < 1e-4:
         # Without pivots, a dependent column's rounding error would pass for a direction.
-        pivoted, order, rank, _ = lapack.dpstrf(correlations, tol=(len(norms) + 16) * ROUNDING)
-        rank = min(rank, moments.count - 1)
-        r = upper(np.triu(pivoted[:rank])[:, np.argsort(order)])
+        pivoted, order = lapack.pivoted_cholesky(correlations, (len(norms) + 16) * ROUNDING)
+        r = upper(pivoted[: moments.count - 1, np.argsort(order)])
     return Triangle(r * norms, moments.mean, moments.weight, moments.count)
 
 
@@ -212,7 +207,7 @@ def _inflation(r: Floats) -> float:
     square = r if varying.all() else upper(r[:, varying])
     if not square.size or len(square) < varying.sum():
         return np.inf
-    inverse, failed = lapack.dtrtri(square / norms[varying])
+    inverse, failed = lapack.inverse(square / norms[varying])
     return np.inf if failed else float(np.einsum("ij,ij->i", inverse, inverse).max())
 
 
@@ -252,6 +247,7 @@ def _independent(triangle: Triangle) -> tuple[Floats, Ints]:
     if len(kept) < min(p, most):
         r = r.copy()
     for j in range(len(kept), p):
+        checkpoint()
         rank = len(kept)
         if rank == most:
             break

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
 
 from penreg.core.arrays import Floats, Ints
-from penreg.solvers.triangle import TOLERANCE, Triangle, back_substitute, upper
+from penreg.solvers import lapack
+from penreg.solvers.lapack import back_substitute
+from penreg.solvers.triangle import TOLERANCE, Triangle, upper
 
 
 def scaled(triangle: Triangle) -> Floats:
@@ -124,7 +126,7 @@ class Updating:
             return
         order = np.append(columns, np.delete(np.arange(self.table.shape[1]), columns))
         r = upper(self.table[:, order])
-        self.inverse[:k, :k] = lapack.dtrtri(r[:k, :k])[0]
+        self.inverse[:k, :k] = lapack.inverse(r[:k, :k])[0]
         r[:k] = back_substitute(r[:k, :k], r[:k])
         self.table[:, order] = r
         self.active = columns.tolist()
