@@ -23,6 +23,11 @@ for name, family, n, p, *ratios in (
     workload(f"{name} {n:,} x {p:,}")(partial(dense, family, n, p, *ratios))
 
 
+@workload("logistic ridge 200 x 10,000")
+def wide_ridge():
+    yield from path_cases(Problem(*data.regression(200, 10_000, family="binomial"), "binomial", 0))
+
+
 @workload("sparse lasso 20,000 x 20,000 at 0.2%")
 def sparse():
     x = data.sparse_predictors(20_000, 20_000, 0.002)

@@ -82,8 +82,10 @@ class Block:
             target = out[:, 1:][:, part]
             if is_sparse(x):
                 target[:] = (x.T @ vectors.T).T
-            else:
+            elif len(vectors) == 1 or len(vectors) > 16 or not x.flags.f_contiguous:
                 np.matmul(vectors, x[:, part], out=target)
+            else:
+                _tiled(vectors, x[:, part], target)
             target -= out[:, :1] * self.centre[part]
             target *= self.shrink[part]
 
@@ -149,6 +151,19 @@ class Block:
         edge[ones] = roots @ roots.T
         gram[:, ones], gram[ones] = edge, edge.T
         return gram
+
+
+def _tiled(vectors: Floats, x: Floats, out: Floats) -> None:
+    """`vectors` times a column-major `x`, in products so small that BLAS does not repack them."""
+    (n, m), count = x.shape, len(vectors)
+    padded = np.zeros((n, count + -count % 8))
+    padded[:, :count] = vectors.T
+    width = min(m, 512) or 1
+    height = 900_000 // (width * padded.shape[1])
+    for first in range(0, m, width):
+        tile = x[:, first : first + width].T
+        total = sum(tile[:, i : i + height] @ padded[i : i + height] for i in range(0, n, height))
+        out[:, first : first + width] = np.transpose(total)[:count]
 
 
 def _columns(x: Floats, columns: Ints) -> Floats:

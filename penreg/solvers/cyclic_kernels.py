@@ -30,7 +30,7 @@ from penreg.solvers.cyclic_state import (
 )
 from penreg.solvers.kernel import kernel, part
 from penreg.solvers.lanes import LANES, get, put
-from penreg.solvers.newton_kernels import _exponential, _logarithm
+from penreg.solvers.newton_kernels import exponential, logarithm
 
 #: glmnet.control's pmin and exmx: the least probability, and the largest exponent.
 LEAST, EXPONENT = 1e-9, 250.0
@@ -313,7 +313,7 @@ def least_squares(
 
 @part
 def _exp(eta: float) -> float:
-    scale, rest = _exponential(max(-EXPONENT, min(EXPONENT, eta)))
+    scale, rest = exponential(max(-EXPONENT, min(EXPONENT, eta)))
     return scale + scale * rest
 
 
@@ -450,11 +450,11 @@ def _loss(problem: Problem, state: State) -> float:
         elif problem.family == BINOMIAL:
             for i in range(len(w)):
                 mean = max(LEAST, min(1 - LEAST, odds[i] / state.all_odds[i]))
-                loss += w[i] * y[i] * _logarithm(1 / mean)
-                loss += w[i] * (1 - y[i]) * _logarithm(1 / (1 - mean))
+                loss += w[i] * y[i] * logarithm(1 / mean)
+                loss += w[i] * (1 - y[i]) * logarithm(1 / (1 - mean))
         else:
             for i in range(len(w)):
-                loss += w[i] * y[i] * _logarithm(state.all_odds[i] / odds[i])
+                loss += w[i] * y[i] * logarithm(state.all_odds[i] / odds[i])
     return loss
 
 

@@ -9,11 +9,13 @@ import numpy as np
 from llvmlite import binding, ir
 from numba.core import cgutils, event, types
 from numba.core.compiler_lock import global_compiler_lock
-from numba.extending import get_cython_function_address, intrinsic
+from numba.extending import get_cython_function_address
 
 from penreg.core.work import announce, run
 
 F = TypeVar("F", bound=Callable[..., Any])
+#: Callers do not pass an intrinsic's first argument, which a type checker cannot know.
+intrinsic: Any = numba.extending.intrinsic
 
 #: Sums may be reordered and fused for vector instructions; NaN and infinity keep their meaning.
 _OPTIONS = {

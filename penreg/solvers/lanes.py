@@ -11,14 +11,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending
 from numba.core import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
+from penreg.solvers.kernel import intrinsic
+
 LANES = 16
-#: Callers do not pass an intrinsic's first argument, which a type checker cannot know.
-intrinsic: Any = extending.intrinsic
 
 
 def zeros(*shape: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:

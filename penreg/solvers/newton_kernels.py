@@ -82,7 +82,7 @@ class Model(NamedTuple):
 
 
 @part
-def _exponential(x: float) -> tuple[float, float]:
+def exponential(x: float) -> tuple[float, float]:
     """s and t with exp(x) = s (1 + t). Unlike the C library's, it runs on vector registers."""
     x = min(max(x, -700.0), 300.0)
     k = np.floor(x * 1.4426950408889634 + 0.5)
@@ -93,7 +93,7 @@ def _exponential(x: float) -> tuple[float, float]:
 
 
 @part
-def _logarithm(x: float) -> float:
+def logarithm(x: float) -> float:
     """The same for log x, with x at least 1, from the series of artanh."""
     k = (np.float64(x * 1.4142135623730951).view(np.int64) >> 52) - 1023
     near = np.int64(np.float64(x).view(np.int64) - (k << 52)).view(np.float64)
@@ -117,18 +117,18 @@ def score_rows(response: Response, point: Point, first: int, end: int) -> None:
             curvature += w[i]
     elif response.family == BINOMIAL:
         for i in range(len(w)):
-            s, t = _exponential(-abs(eta[i]))
+            s, t = exponential(-abs(eta[i]))
             odds = s + s * t
             lesser = odds / (1 + odds)
             wrong = 1 - y[i] if eta[i] > 0 else y[i]
             r[i] = w[i] * (lesser - wrong if eta[i] > 0 else wrong - lesser)
-            loss += w[i] * (_logarithm(1 + odds) + wrong * abs(eta[i]) + logs[i])
+            loss += w[i] * (logarithm(1 + odds) + wrong * abs(eta[i]) + logs[i])
             curvature += w[i] * lesser * (1 - lesser)
     elif response.family == POISSON:
         for i in range(len(w)):
             # In terms of log(mean / y) nothing of the size of a huge count is subtracted.
             gap = eta[i] - logs[i]
-            s, t = _exponential(gap)
+            s, t = exponential(gap)
             excess = y[i] * (s * t + (s - 1)) if y[i] > 0 else s + s * t
             r[i] = -w[i] * excess
             loss += w[i] * (excess - y[i] * min(gap, 300.0))
@@ -144,11 +144,11 @@ def score_rows(response: Response, point: Point, first: int, end: int) -> None:
         for k in range(len(response.y)):
             eta, r = point.eta[k, first:end], point.residuals[k, first:end]
             for i in range(len(w)):
-                s, t = _exponential(eta[i] - top[i])
+                s, t = exponential(eta[i] - top[i])
                 r[i] = s + s * t
                 total[i] += r[i]
         for i in range(len(w)):
-            loss += w[i] * (_logarithm(total[i]) + logs[i])
+            loss += w[i] * (logarithm(total[i]) + logs[i])
         for k in range(len(response.y)):
             y, eta = response.y[k, first:end], point.eta[k, first:end]
             r = point.residuals[k, first:end]
@@ -159,6 +159,28 @@ def score_rows(response: Response, point: Point, first: int, end: int) -> None:
                 curvature += w[i] * share * (1 - share)
     point.totals[LOSS] += loss
     point.totals[CURVATURE] += curvature
+
+
+@part
+def _by_fours(x: Floats, stride: int, slopes: Floats, row: Floats, back: np.bool_) -> None:
+    """`_multiply` for short runs of columns, where it is quicker than BLAS."""
+    last = len(slopes) - 1
+    for j in range(0, last + 1, 4):
+        # Past the end the last column is repeated, with no effect.
+        k, h, g = min(j + 1, last), min(j + 2, last), min(j + 3, last)
+        p, q, r, s = x[j * stride :], x[k * stride :], x[h * stride :], x[g * stride :]
+        if back:
+            a, b, c, d = slopes[j], slopes[k], slopes[h], slopes[g]
+            for i in range(len(row)):
+                a += p[i] * row[i]
+                b += q[i] * row[i]
+                c += r[i] * row[i]
+                d += s[i] * row[i]
+            slopes[j], slopes[k], slopes[h], slopes[g] = a, b, c, d
+        else:
+            a, b, c, d = slopes[j], slopes[k] * (k > j), slopes[h] * (h > k), slopes[g] * (g > h)
+            for i in range(len(row)):
+                row[i] += p[i] * a + q[i] * b + r[i] * c + s[i] * d
 
 
 @part
@@ -184,6 +206,8 @@ def _multiply(
                     total = slopes[at]
                     for e in entries:
                         row[z.rows[e]] += z.values[e] * total
+    elif z.layout == BY_COLUMN and classes == 1:
+        _by_fours(z.values[first:], n, slopes[1 : m + 1], rows[0, first:end], back)
     elif m:
         by_row, count = z.layout == BY_ROW, end - first
         x, stride = z.values[first * m if by_row else first :], m if by_row else n
@@ -218,7 +242,7 @@ def evaluate(z: Storage, response: Response, point: Point, slopes: Floats) -> No
     for v in range(len(g)):
         g[v] = 0.0
     point.totals[LOSS] = point.totals[CURVATURE] = 0.0
-    step = n if z.layout == SPARSE else max(256, 2**16 // (m + 1) // 64 * 64)
+    step = n if z.layout == SPARSE else max(512, 2**16 // (m + 1) // 64 * 64)
     for first in range(0, n, step):
         end = min(first + step, n)
         _multiply(z, slopes, point.eta, first, end, np.bool_(False))
