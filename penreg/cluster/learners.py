@@ -9,7 +9,7 @@ import numpy as np
 from penreg.cluster.sketches import Quadrature, Sample
 from penreg.core.errors import FormulaError
 from penreg.formula import bases
-from penreg.formula.evaluate import frozen
+from penreg.formula.evaluate import frozen, summary_key
 from penreg.formula.functions import FUNCTIONS, Function
 from penreg.formula.syntax import Node
 from penreg.formula.values import State, Unusable, Value, constant, flag
@@ -111,7 +111,7 @@ class Sketch(NamedTuple):
             extra = [a for a in positional if name == "sum" and not a.per_row]
             columns = [*self.quadratures, *(Quadrature.of(a.data.ravel(), 2) for a in extra)]
             result = constant(float(_SUMMARIES[name](Quadrature.merge(columns, 2))))
-        return f"={self.node.text}", frozen(result)
+        return summary_key(self.node.text), frozen(result)
 
     def _matched(self) -> tuple[list[Any], dict[str, Any]]:
         columns = dict(zip(self.places, self.sample.values, strict=True))

@@ -15,7 +15,7 @@ from penreg.core.design import Tally
 from penreg.core.errors import DataError
 from penreg.core.spec import DesignSpec
 from penreg.formula import Expansion, FormulaInput, selection
-from penreg.formula.evaluate import Evaluator
+from penreg.formula.evaluate import Evaluator, outside_key, summary_key
 from penreg.formula.from_formula import Kept, assemble, expression
 from penreg.formula.suspects import unknown_column
 from penreg.formula.syntax import Node
@@ -136,7 +136,8 @@ class Source:
         known = self.known
         evaluator = PartEvaluator(Table(self.frame._meta), known)
         inner = [each for node in self.nodes for each in node.walk()]
-        keys = {key for node in inner for key in (node.text, f"={node.text}", f"`{node.name}`")}
+        keys = {key for node in inner for key in (node.text, summary_key(node.text))}
+        keys |= {outside_key(node.name) for node in inner if node.name is not None}
         evaluator.state = {key: state for key, state in known.state.items() if key in keys}
         for node in inner:
             if node.name in known.columns:

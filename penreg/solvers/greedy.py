@@ -60,10 +60,10 @@ class Walk:
         self, triangle: Triangle, candidates: Candidates, leaders: Leaders, start: Collection[int]
     ) -> None:
         self.candidates, self.leaders = candidates, leaders
-        self.go = candidates.whole(start)
-        self.fit = Updating(triangle, self.go)
+        self.start = candidates.whole(start)
+        self.fit = Updating(triangle, self.start)
         self.inside = np.zeros(triangle.width, bool)
-        self.inside[self.go] = True
+        self.inside[self.start] = True
         self.offer()
 
     @property
@@ -153,7 +153,7 @@ class Walk:
 def forward(triangle: Triangle, candidates: Candidates, leaders: Leaders) -> list[int]:
     """Add the best group, again and again. Returns the columns in order of entry."""
     walk = Walk(triangle, candidates, leaders, ())
-    order = walk.go.tolist()
+    order = walk.start.tolist()
     while group := walk.best_addition(leaders.largest - walk.size):
         checkpoint(walk.size / leaders.largest)
         walk.move(entering=group)

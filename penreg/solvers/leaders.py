@@ -39,17 +39,16 @@ class Leaders:
         ranked = self.by_size[size]
         return ranked[-1].rss if len(ranked) == self.count else np.inf
 
-    def offer(self, columns: Iterable[int], rss: float) -> bool:
-        """Rank a subset, and say whether it has won a place."""
+    def offer(self, columns: Iterable[int], rss: float) -> None:
+        """Rank a subset, if it wins a place."""
         subset = Subset(rss, tuple(sorted(columns)))
         if not beats(rss, self.to_beat(len(subset.columns))):
-            return False
+            return
         ranked = self.by_size[len(subset.columns)]
         if any(known.columns == subset.columns for known in ranked):
-            return False
+            return
         ranked.insert(sum(not beats(rss, known.rss) for known in ranked), subset)
         del ranked[self.count :]
-        return True
 
     def thresholds(self) -> Floats:
         """`to_beat` at every size."""

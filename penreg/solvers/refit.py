@@ -1,7 +1,6 @@
 """The unpenalised fit on each active set of a path, for the relaxed lasso (Meinshausen 2007)."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -13,13 +12,16 @@ from penreg.core.moments import Data, Moments, shape
 from penreg.core.path import Path
 from penreg.core.rows import Rows
 from penreg.core.work import checkpoint
+from penreg.solvers.cyclic_rule import Rule
 from penreg.solvers.elastic_net import solve_path
 from penreg.solvers.grid import Grid
 from penreg.solvers.penalty import Penalty
 from penreg.solvers.sparse_moments import MOST_COLUMNS, sparse_moments
 
 
-def refit(data: Data, family: Family, penalty: Penalty, path: Path, rule: Any = None) -> Path:
+def refit(
+    data: Data, family: Family, penalty: Penalty, path: Path, rule: Rule | None = None
+) -> Path:
     """The refits, at those lambdas of `path` that have one, and with its `columns`.
 
     As in glmnet, a set of more than n - 3 columns has none, and the limits on coefficients still
@@ -40,7 +42,7 @@ def restricted(data: Data, columns: Ints) -> Data:
     if isinstance(data, Rows):
         return replace(data, x=data.x[:, columns])
     kept = np.append(columns, len(data.mean) - 1)
-    return replace(data, mean=data.mean[kept], cross=data.cross[kept][:, kept])
+    return Moments(data.count, data.weight, data.mean[kept], data.cross[kept][:, kept])
 
 
 class _Refits:
@@ -78,7 +80,7 @@ class _Refits:
         self.intercepts = (moments.mean[-1] - moments.mean[:-1] @ coefs) * penalty.intercept
         self.deviance = np.maximum(products[-1, -1] - products[-1, :-1] @ coefs, 0)
 
-    def by_solver(self, data: Data, family: Family, penalty: Penalty, rule: Any) -> None:
+    def by_solver(self, data: Data, family: Family, penalty: Penalty, rule: Rule | None) -> None:
         """Each set still without a refit, as a path of one point at lambda 0."""
         separating: list[Bools] = []
         for s in np.flatnonzero(~self.found):
@@ -93,7 +95,9 @@ class _Refits:
                 continue
             columns = self.source.columns[used]
             lower, upper = (v if v is None else v[columns] for v in (penalty.lower, penalty.upper))
-            free = replace(penalty, factors=None, lower=lower, upper=upper)
+            # Even at lambda 0, glmnet centres a column's multinomial slopes by its factor.
+            factors = None if rule is None or penalty.factors is None else penalty.factors[columns]
+            free = replace(penalty, factors=factors, lower=lower, upper=upper)
             try:
                 fit = solve_path(restricted(data, columns), family, free, Grid(np.zeros(1)), rule)
             except DataError:

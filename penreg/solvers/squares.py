@@ -10,7 +10,7 @@ from penreg.core.errors import DataError
 from penreg.core.moments import Data, Moments, shape
 from penreg.core.path import Path
 from penreg.core.rows import Rows
-from penreg.core.work import parallel
+from penreg.core.work import parallel, ranges
 from penreg.solvers.active_set import CEILING, FLOOR, L1, L2, LINEAR, SLACK, new_table
 from penreg.solvers.penalty import Penalty, Scaling
 
@@ -163,4 +163,4 @@ class Standardised:
         p = self.x.shape[1]
         count = min(max(self.x.size >> 20, 1), most, 8)
         count += count % 2 * (count > 1)
-        return [slice(p * k // count, p * (k + 1) // count) for k in range(count)]
+        return ranges(p, count)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from penreg.core.spec import Column, Contrast, DesignSpec, Learned, Term, Variable
-from penreg.formula.evaluate import Evaluator, frozen
+from penreg.formula.evaluate import Evaluator, frozen, outside_key, summary_key
 from penreg.formula.functions import FUNCTIONS
 from penreg.formula.parser import parse_expression
 from penreg.formula.syntax import Node
@@ -30,7 +30,7 @@ _STATE_FIELDS = {
 _CONTRAST_FIELDS = "kind", "base", "numbered", "max_columns"
 _RECURRENCE_FIELDS = "centre", "shifts", "norms"
 #: The evaluator's key for an expression's state, where that is not the expression itself.
-_KEYS = {"summary": "={}", "outside": "`{}`"}
+_KEYS = {"summary": summary_key, "outside": outside_key}
 
 
 def design_record(spec: DesignSpec) -> Record:
@@ -86,7 +86,7 @@ def read_design(design: Record, env: Mapping[str, Callable[..., Any]]) -> Design
 
 
 def _key(kind: str, expression: str) -> str:
-    return _KEYS.get(kind, "{}").format(expression)
+    return _KEYS[kind](expression) if kind in _KEYS else expression
 
 
 def _needs(spec: DesignSpec) -> Iterator[tuple[tuple[str, str], tuple[Any, ...] | None]]:
@@ -98,7 +98,7 @@ def _needs(spec: DesignSpec) -> Iterator[tuple[tuple[str, str], tuple[Any, ...] 
     while stack:
         node = stack.pop()
         if (name := node.name) is not None:
-            yield ("outside", name), states.get(_key("outside", name))
+            yield ("outside", name), states.get(outside_key(name))
         elif node.kind == "call" and (constant := _folded(node, evaluator)):
             yield ("summary", node.text), constant
         else:
@@ -109,14 +109,14 @@ def _needs(spec: DesignSpec) -> Iterator[tuple[tuple[str, str], tuple[Any, ...] 
 
 def _folded(call: Node, evaluator: Evaluator) -> tuple[Any, ...] | None:
     """A call's value, if that comes from what was learned and no new row can change it."""
-    if known := evaluator.state.get(_key("summary", call.text)):
+    if known := evaluator.state.get(summary_key(call.text)):
         return known
     stack, learned = list(call.children), False
     while stack:
         node = stack.pop()
         if node.name in evaluator.trained:
             return None
-        if {_key("summary", node.text), _key("outside", str(node.name))} & evaluator.state.keys():
+        if {summary_key(node.text), outside_key(str(node.name))} & evaluator.state.keys():
             learned = True
         else:
             stack.extend(node.children)
