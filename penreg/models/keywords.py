@@ -55,6 +55,7 @@ _INSTEAD = (
     ("exog", "cv seed n_jobs progress", "Pass it to fit()."),
     ("exog", _SPELLINGS["cv"], "Here it is called 'cv', and goes to fit()."),
     ("exog", _SPELLINGS["seed"], "Here it is called 'seed', and goes to fit()."),
+    ("xvar", "label", "plot('path') names its traces by itself."),
     ("alpha", "level", "It takes alpha, which is 1 - level."),
     ("others", "typ type", "Its tests are sequential. To test a term last, compare two fits."),
 )

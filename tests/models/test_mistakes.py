@@ -135,3 +135,9 @@ def test_selected_names_the_nonzero_slopes():
     assert fit.at(100).selected == []
     classes = lasso("sector ~ wage + educ + south", wages, family="multinomial", lam=0.05)
     assert classes.selected == ["wage", "educ"]
+
+
+def test_the_empty_subset_prints_an_adjusted_r2_of_zero():
+    hitters = datasets.load("Hitters")
+    found = [best_subset("Hits ~ Runs", hitters.head(n)).criteria.adjr2[0] for n in range(20, 40)]
+    assert found == pytest.approx([0] * 20, abs=0)
