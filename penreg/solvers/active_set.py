@@ -110,7 +110,7 @@ class ActiveSet:
         gains, errors = np.empty((2, len(lambdas)))
         lambdas, done = np.array(lambdas, dtype=float), 0
         while True:
-            solved, self.size = _solve(
+            solved, self.size = minimise(
                 self.gram,
                 self.table,
                 self._order,
@@ -132,6 +132,11 @@ class ActiveSet:
                 return Solutions(coefs, gains, errors)
             self._reserve(len(self._factor))
 
+    def workspace(self) -> tuple[Ints, Floats]:
+        """The `order` and `factor` for `minimise`, with room for every column to be active."""
+        self._reserve(self.table.shape[1])
+        return self._order, self._factor
+
     def _reserve(self, size: int, old: Floats | None = None) -> None:
         """Make room for `size` active columns and then some."""
         if len(self._factor) > size:
@@ -146,7 +151,7 @@ class ActiveSet:
 
 
 @kernel
-def _solve(
+def minimise(
     gram: Floats,
     table: Floats,
     order: Ints,

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from penreg.core.arrays import Floats, Ints, Matrix, is_sparse, read_only
-from penreg.core.work import checkpoint, parallel
+from penreg.core.work import checkpoint, parallel, ranges
 from penreg.solvers.newton_kernels import BY_COLUMN, BY_ROW, SPARSE, Storage
 from penreg.solvers.penalty import Scaling
 
@@ -169,8 +169,3 @@ def _tiled(vectors: Floats, x: Floats, out: Floats) -> None:
 def _columns(x: Floats, columns: Ints) -> Floats:
     """A copy in the order that `x` has."""
     return x.T[columns].T if x.strides[0] <= x.strides[1] else x.take(columns, axis=1)
-
-
-def ranges(count: int, pieces: int) -> list[slice]:
-    """`count` positions in nearly equal runs."""
-    return [slice(count * k // pieces, count * (k + 1) // pieces) for k in range(pieces)]

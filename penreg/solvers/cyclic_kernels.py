@@ -28,9 +28,9 @@ from penreg.solvers.cyclic_state import (
     Sparse,
     State,
 )
+from penreg.solvers.elementary import exponential, logarithm
 from penreg.solvers.kernel import kernel, part
 from penreg.solvers.lanes import LANES, get, put
-from penreg.solvers.newton_kernels import exponential, logarithm
 
 #: glmnet.control's pmin and exmx: the least probability, and the largest exponent.
 LEAST, EXPONENT = 1e-9, 250.0

@@ -123,13 +123,11 @@ def _patience(z: Block, count: int, classes: int) -> float:
 
 def _model(members: Ints, gram: Floats, table: Floats, curvature: float, patience: float) -> Model:
     count, solver = len(members), ActiveSet(gram, table)
-    solver._reserve(count)
     return Model(
         members,
         gram,
         table,
-        solver._order,
-        solver._factor,
+        *solver.workspace(),
         np.empty((8, count)),
         np.empty(count + 4, dtype=np.intp),
         np.empty((4, count + 1)),

@@ -73,12 +73,12 @@ if hasattr(os, "register_at_fork"):
     )
 
 #: Character arguments of BLAS and LAPACK.
-LOWER, UPPER, PLAIN, TRANSPOSED, RIGHT = (np.uint8(ord(letter)) for letter in "LUNTR")
+LOWER, PLAIN, TRANSPOSED, RIGHT = (np.uint8(ord(letter)) for letter in "LNTR")
 LEFT, NON_UNIT = LOWER, PLAIN
 
 _ROUTINES = {
-    "blas": "dgemm dgemv dger dsymm dsymv dsyr dsyrk dtrmm dtrmv dtrsm dtrsv",
-    "lapack": "dgeqrf dgeqrt dormtr dpotrf dpotri dpotrs dpstrf dsterf dtpqrt dtrtri",
+    "blas": "dgemm dgemv dsymv dsyrk dtrsm dtrsv",
+    "lapack": "dormtr",
 }
 for _library, _names in _ROUTINES.items():
     for _name in _names.split():

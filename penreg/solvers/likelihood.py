@@ -134,7 +134,7 @@ def _logs(family: Family, y: Floats) -> Floats:
         return y[0]
     if family == families.BINOMIAL:
         y = np.vstack([y, 1 - y])
-    logs = np.log(np.where(y > 0, y, 1))
+    logs = families.log_or_zero(y)
     return logs[0] if family == families.POISSON else (y * logs).sum(axis=0)
 
 
