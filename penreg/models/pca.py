@@ -22,7 +22,7 @@ from penreg.models.training import Training
 from penreg.report.components import IMPORTANCE, importance, importance_table, importance_text
 from penreg.report.summary import Summary
 from penreg.report.tables import Table
-from penreg.solvers.components import Recipe, find_components
+from penreg.solvers.components.find import Recipe, find_components
 
 
 @dataclass(frozen=True, eq=False, repr=False)

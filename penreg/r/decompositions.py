@@ -21,7 +21,7 @@ from penreg.r.objects import RFrame, RObject, RSeries, as_text
 from penreg.r.state import settings
 from penreg.report.components import IMPORTANCE, importance, importance_text
 from penreg.report.rformat import EPSILON
-from penreg.solvers.singular import numerical_rank
+from penreg.solvers.components.singular import numerical_rank
 
 
 @dataclass(frozen=True, eq=False, repr=False)

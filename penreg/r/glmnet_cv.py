@@ -179,7 +179,7 @@ def _validate(
     keep: bool,
 ) -> tuple[Glmnet, Validation]:
     """The reported fit, and the validation of its lambdas for one gamma after another."""
-    from penreg.solvers.cyclic import by_column, wants_moments
+    from penreg.solvers.descent.path import by_column, wants_moments
 
     if wants_moments(setup.rows, setup.family, setup.rule):
         split = Split(setup.rows, folds).by_moments()

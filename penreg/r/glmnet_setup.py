@@ -24,7 +24,7 @@ from penreg.models.penalized.problem import Problem
 from penreg.models.training import require_variation
 from penreg.r.arguments import unsupported
 from penreg.r.state import stream
-from penreg.solvers.cyclic_rule import Rule
+from penreg.solvers.descent.rule import Rule
 from penreg.solvers.elastic_net import path_seconds, solve_path
 from penreg.solvers.grid import Grid
 from penreg.solvers.penalty import Penalty

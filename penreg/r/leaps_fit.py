@@ -19,7 +19,7 @@ from penreg.models.training import Training, require_variation
 from penreg.r.arguments import abbreviated, r_function, unsupported
 from penreg.r.calls import Called, deparsed, keeps_call
 from penreg.r.objects import RFrame
-from penreg.solvers.subsets import Search, subset_path
+from penreg.solvers.subsets.search import Search, subset_path
 from penreg.solvers.triangle import Triangle
 from penreg.tuning.split import Split
 

@@ -5,7 +5,7 @@ from penreg.core.families import GAUSSIAN, Family
 from penreg.core.moments import Data, Moments, shape
 from penreg.core.path import Path
 from penreg.core.rows import Rows
-from penreg.solvers.cyclic_rule import Rule
+from penreg.solvers.descent.rule import Rule
 from penreg.solvers.grid import Grid
 from penreg.solvers.penalty import Penalty
 
@@ -15,14 +15,14 @@ def solve_path(
 ) -> Path:
     """The optimum at each lambda or, given glmnet's stopping `rule`, where glmnet stops."""
     if rule is not None:
-        from penreg.solvers.cyclic import cyclic_path
+        from penreg.solvers.descent.path import cyclic_path
 
         return cyclic_path(data, family, penalty, grid, rule)
     if isinstance(data, Rows) and (family != GAUSSIAN or is_sparse(data.x)):
-        from penreg.solvers.newton import newton_path
+        from penreg.solvers.glm.path import newton_path
 
         return newton_path(data, family, penalty, grid)
-    from penreg.solvers.gaussian import gaussian_path
+    from penreg.solvers.gaussian.path import gaussian_path
 
     return gaussian_path(data, penalty, grid)
 

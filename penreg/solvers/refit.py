@@ -12,7 +12,7 @@ from penreg.core.moments import Data, Moments, shape
 from penreg.core.path import Path
 from penreg.core.rows import Rows
 from penreg.core.work import checkpoint
-from penreg.solvers.cyclic_rule import Rule
+from penreg.solvers.descent.rule import Rule
 from penreg.solvers.elastic_net import solve_path
 from penreg.solvers.grid import Grid
 from penreg.solvers.penalty import Penalty

@@ -11,7 +11,7 @@ from penreg.core.path import Path
 from penreg.core.rows import Rows
 from penreg.core.validation import Validation
 from penreg.core.work import run
-from penreg.solvers.components import (
+from penreg.solvers.components.find import (
     Recipe,
     Turned,
     cost,

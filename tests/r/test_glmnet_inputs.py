@@ -12,7 +12,7 @@ from scipy import sparse
 import penreg
 from penreg import PenregError, PenregWarning
 from penreg.r import coef, cv_glmnet, glmnet, predict, runif, set_seed, summary
-from penreg.solvers import cyclic_kernels
+from penreg.solvers.descent import kernels as cyclic_kernels
 
 rng = np.random.default_rng(0)
 X = pd.DataFrame(rng.normal(size=(90, 5)) * (rng.random((90, 5)) < 0.6), columns=list("abcde"))

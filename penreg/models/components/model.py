@@ -14,7 +14,7 @@ from penreg.models.keywords import named_keywords
 from penreg.models.model import Model
 from penreg.models.prepare import prepare
 from penreg.models.training import Training
-from penreg.solvers.components import Recipe
+from penreg.solvers.components.find import Recipe
 from penreg.tuning.components import most_components, tune_components
 from penreg.tuning.split import Split
 

@@ -15,7 +15,7 @@ from penreg.core.spec import DesignSpec
 from penreg.formula import new_rows
 from penreg.models.lazy import partitionwise
 from penreg.models.training import Training
-from penreg.solvers.singular import lapack_signs
+from penreg.solvers.components.singular import lapack_signs
 
 
 class Scored:

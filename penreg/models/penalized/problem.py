@@ -61,7 +61,7 @@ class Problem:
         near = np.flatnonzero(path.tuning <= _NEAR_ZERO)
         if self.family == GAUSSIAN or not len(near):
             return ()
-        from penreg.solvers.newton import separates
+        from penreg.solvers.glm.path import separates
 
         assert isinstance(data, Rows)
         return tuple(path.tuning[near[separates(data, self.family, path.select(near))]].tolist())

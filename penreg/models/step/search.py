@@ -12,8 +12,8 @@ from penreg.core.work import checkpoint
 from penreg.models.lm.results import Move
 from penreg.models.step.pool import Pool
 from penreg.models.step.scope import Product, Scope, Terms
+from penreg.solvers.subsets.updating import Updating
 from penreg.solvers.triangle import EXACT
-from penreg.solvers.updating import Updating
 from penreg.tuning.criteria import Criteria
 
 #: Scores this close differ only by rounding, so the first in the table wins.

@@ -14,8 +14,8 @@ from penreg.core.validation import Validation
 from penreg.models.columns import chosen_columns
 from penreg.models.subset.results import SubsetResults
 from penreg.models.training import Training
-from penreg.solvers.greedy import Candidates
-from penreg.solvers.subsets import METHODS, Search, subset_count, subset_path
+from penreg.solvers.subsets.greedy import Candidates
+from penreg.solvers.subsets.search import METHODS, Search, subset_count, subset_path
 from penreg.solvers.triangle import EXACT, Triangle
 from penreg.tuning.split import Split
 from penreg.tuning.validate import cross_validate

@@ -24,7 +24,7 @@ import numpy as np
 from penreg.core.arrays import Floats, Ints
 from penreg.core.work import DONE, STOP
 from penreg.solvers.kernel import kernel, part
-from penreg.solvers.leaders import PERFECT, TIE
+from penreg.solvers.subsets.leaders import PERFECT, TIE
 from penreg.solvers.triangle import TOLERANCE
 
 #: The group of the columns that every subset holds. They come first.

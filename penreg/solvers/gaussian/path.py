@@ -8,12 +8,12 @@ from penreg.core.moments import Data, Moments
 from penreg.core.path import Path
 from penreg.core.work import checkpoint
 from penreg.solvers.active_set import CEILING, FLOOR, GRADIENT, ActiveSet, Solutions
+from penreg.solvers.gaussian.ridge import ridge_path
+from penreg.solvers.gaussian.squares import PROMISE, Squares
+from penreg.solvers.gaussian.working_set import WorkingSet
 from penreg.solvers.grid import Grid
 from penreg.solvers.penalty import Penalty
-from penreg.solvers.ridge import ridge_path
-from penreg.solvers.squares import PROMISE, Squares
 from penreg.solvers.triangle import Triangle
-from penreg.solvers.working_set import WorkingSet
 
 
 class _AllColumns:

@@ -8,9 +8,9 @@ import numpy as np
 
 from penreg.core.arrays import Bools, Floats, Ints
 from penreg.core.work import checkpoint
-from penreg.solvers.leaders import PERFECT, TIE, Leaders, beats
+from penreg.solvers.subsets.leaders import PERFECT, TIE, Leaders, beats
+from penreg.solvers.subsets.updating import Updating
 from penreg.solvers.triangle import Triangle
-from penreg.solvers.updating import Updating
 
 #: Random restarts at each size, in each pass of the swap search.
 _KICKS, _PASSES = 3, 4

@@ -8,14 +8,14 @@ import numpy as np
 from penreg.core.arrays import Bools, Floats, is_sparse, read_only
 from penreg.core.families import GAUSSIAN
 from penreg.core.work import WORTH_THREADS, parallel, ranges
-from penreg.solvers import conjugate_kernels as kernels
 from penreg.solvers import lanes
 from penreg.solvers.active_set import CEILING, FLOOR, L2, SLACK
-from penreg.solvers.block import Block
-from penreg.solvers.conjugate_kernels import BEND, ERROR, GOAL, REACH, RIDGE, Quadratic
+from penreg.solvers.glm import conjugate_kernels as kernels
+from penreg.solvers.glm.block import Block
+from penreg.solvers.glm.conjugate_kernels import BEND, ERROR, GOAL, REACH, RIDGE, Quadratic
+from penreg.solvers.glm.kernels import CURVATURE, HISTORY, LOSS, Trail, judge
+from penreg.solvers.glm.likelihood import Likelihood, cautioned
 from penreg.solvers.lanes import LANES
-from penreg.solvers.likelihood import Likelihood, cautioned
-from penreg.solvers.newton_kernels import CURVATURE, HISTORY, LOSS, Trail, judge
 
 _MOST_NEWTON_STEPS = 100
 

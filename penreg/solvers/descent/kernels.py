@@ -3,7 +3,7 @@
 The method is that of Friedman, Hastie and Tibshirani (2010), "Regularization paths for generalized
 linear models via coordinate descent", with the strong rule of Tibshirani et al. (2012). It is
 written once, over three ways to store the columns; only the way that a call uses is compiled.
-The shapes of the arrays are in `cyclic_state`.
+The shapes of the arrays are in `state.py`.
 """
 
 import math
@@ -17,7 +17,7 @@ from numba.extending import intrinsic, overload
 
 from penreg.core.arrays import Floats
 from penreg.core.work import STOP
-from penreg.solvers.cyclic_state import (
+from penreg.solvers.descent.state import (
     BINOMIAL,
     MULTINOMIAL,
     POISSON,

@@ -14,7 +14,7 @@ from penreg.core.work import working
 from penreg.solvers.elastic_net import solve_path
 from penreg.solvers.grid import Grid
 from penreg.solvers.penalty import Penalty
-from tests.solvers.likelihoods import FAMILIES, assert_optimal, awkward, named, simulated
+from tests.solvers.glm.likelihoods import FAMILIES, assert_optimal, awkward, named, simulated
 
 
 @pytest.mark.parametrize("seed", range(120))

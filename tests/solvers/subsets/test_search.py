@@ -7,9 +7,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from penreg.core.rows import Rows
-from penreg.solvers import subsets
-from penreg.solvers.greedy import Candidates
-from penreg.solvers.subsets import Search, subset_path
+from penreg.solvers.subsets import search as subsets
+from penreg.solvers.subsets.greedy import Candidates
+from penreg.solvers.subsets.search import Search, subset_path
 from penreg.solvers.triangle import Triangle
 
 

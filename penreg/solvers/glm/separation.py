@@ -6,8 +6,8 @@ from penreg.core.arrays import Floats, Ints, is_sparse
 from penreg.core.errors import DataError
 from penreg.core.families import BINOMIAL, GAUSSIAN, POISSON, Family
 from penreg.solvers.active_set import CEILING, FLOOR
-from penreg.solvers.block import Block
-from penreg.solvers.likelihood import Likelihood
+from penreg.solvers.glm.block import Block
+from penreg.solvers.glm.likelihood import Likelihood
 
 
 class SeparationError(DataError):

@@ -5,8 +5,8 @@ import numpy as np
 from penreg.core.arrays import Floats, Ints, read_only
 from penreg.core.work import parallel
 from penreg.solvers.active_set import CEILING, FLOOR, L1, SLACK
+from penreg.solvers.gaussian.squares import Standardised
 from penreg.solvers.kernel import PLAIN, TRANSPOSED, fortran, kernel
-from penreg.solvers.squares import Standardised
 
 
 class Screen:

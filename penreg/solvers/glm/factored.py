@@ -5,9 +5,8 @@ import numpy as np
 from penreg.core.arrays import Floats, Ints, is_sparse
 from penreg.core.work import checkpoint, signals
 from penreg.solvers.active_set import COEF, SLACK, ActiveSet, new_table
-from penreg.solvers.block import Block
-from penreg.solvers.likelihood import Likelihood, cautioned, thresholds
-from penreg.solvers.newton_kernels import (
+from penreg.solvers.glm.block import Block
+from penreg.solvers.glm.kernels import (
     CURVATURE,
     HISTORY,
     Model,
@@ -16,6 +15,7 @@ from penreg.solvers.newton_kernels import (
     evaluate,
     follow,
 )
+from penreg.solvers.glm.likelihood import Likelihood, cautioned, thresholds
 
 #: After this many Hessians at one lambda the aim is relaxed tenfold with each further one.
 _MOST_HESSIANS = 60

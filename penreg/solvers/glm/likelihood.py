@@ -9,10 +9,10 @@ from penreg.core.arrays import Bools, Floats, Ints
 from penreg.core.errors import DataError
 from penreg.core.families import Family
 from penreg.core.rows import Rows
-from penreg.solvers import newton_kernels as kernels
 from penreg.solvers.active_set import CEILING, FLOOR, L1, L2, SLACK
-from penreg.solvers.block import Block
-from penreg.solvers.newton_kernels import Point, Response
+from penreg.solvers.glm import kernels
+from penreg.solvers.glm.block import Block
+from penreg.solvers.glm.kernels import Point, Response
 from penreg.solvers.penalty import Penalty, Scaling
 
 _CODES = {

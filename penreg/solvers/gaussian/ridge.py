@@ -11,10 +11,10 @@ from penreg.core.families import GAUSSIAN
 from penreg.core.moments import Moments
 from penreg.core.path import Path
 from penreg.core.work import checkpoint, parallel
+from penreg.solvers.gaussian.squares import Squares, Standardised
 from penreg.solvers.grid import Grid
 from penreg.solvers.kernel import LEFT, LOWER, PLAIN, TRANSPOSED, fortran, kernel
 from penreg.solvers.lapack import tridiagonalise
-from penreg.solvers.squares import Squares, Standardised
 
 #: Past this bound on the condition number, the reduction would cost the promised digits.
 _WORST_CONDITION = 1e9

@@ -10,9 +10,9 @@ import numpy as np
 from penreg.core.arrays import Floats, Ints
 from penreg.core.work import parallel
 from penreg.solvers.active_set import L1, LINEAR, SLACK, ActiveSet, Solutions
-from penreg.solvers.dual_newton import DualNewton
-from penreg.solvers.screening import Screen
-from penreg.solvers.squares import Squares
+from penreg.solvers.gaussian.dual_newton import DualNewton
+from penreg.solvers.gaussian.screening import Screen
+from penreg.solvers.gaussian.squares import Squares
 
 #: The scouts go down to this share of a batch's last lambda.
 _STRIDE = 0.6

@@ -11,10 +11,10 @@ from penreg.core.moments import Data, Moments, shape
 from penreg.core.path import Path
 from penreg.core.rows import Rows
 from penreg.core.work import checkpoint, parallel, signals
-from penreg.solvers import cyclic_kernels as kernels
 from penreg.solvers import lanes
-from penreg.solvers.cyclic_rule import Rule
-from penreg.solvers.cyclic_state import (
+from penreg.solvers.descent import kernels
+from penreg.solvers.descent.rule import Rule
+from penreg.solvers.descent.state import (
     BINOMIAL,
     MULTINOMIAL,
     POISSON,

@@ -12,9 +12,9 @@ import numpy as np
 
 from penreg.core.arrays import Floats
 from penreg.solvers.active_set import CEILING, FLOOR, L1, L2, SLACK
+from penreg.solvers.glm.kernels import CURVATURE, LOSS, Point, Response, score_rows
 from penreg.solvers.kernel import kernel, part
 from penreg.solvers.lanes import get, if_above, larger, put, smaller
-from penreg.solvers.newton_kernels import CURVATURE, LOSS, Point, Response, score_rows
 
 #: Rows of `Quadratic.lanes`. REACH is the expected length of a step and ROOM the longest allowed.
 #: RIDGE times a variable's `ridge` is the curvature of its penalty.

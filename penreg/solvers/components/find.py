@@ -15,9 +15,9 @@ from penreg.core.components import Components
 from penreg.core.moments import Moments, shape
 from penreg.core.rows import Rows
 from penreg.core.work import run
+from penreg.solvers.components.rotation import Prepared, Rotation
+from penreg.solvers.components.singular import is_graded, significant_svd
 from penreg.solvers.lapack import leading_eigen
-from penreg.solvers.rotation import Prepared, Rotation
-from penreg.solvers.singular import is_graded, significant_svd
 from penreg.solvers.triangle import Triangle
 
 #: Cross-products keep about nine digits of a sum of squares that is this share of the whole.
@@ -165,7 +165,9 @@ def _from_products(moments: Moments, recipe: Recipe) -> Components | None:
 def _partial(
     gram: Floats, xy: Floats, most: int, blur: Floats
 ) -> tuple[Floats, Floats, Floats, Floats]:
-    from penreg.solvers.krylov import pls_directions  # Principal components need no numba.
+    from penreg.solvers.components.krylov import (
+        pls_directions,  # Principal components need no numba.
+    )
 
     return pls_directions(gram, xy, most, blur)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from penreg.core.arrays import Floats, Ints, Matrix, is_sparse, read_only
 from penreg.core.work import checkpoint, parallel, ranges
-from penreg.solvers.newton_kernels import BY_COLUMN, BY_ROW, SPARSE, Storage
+from penreg.solvers.glm.kernels import BY_COLUMN, BY_ROW, SPARSE, Storage
 from penreg.solvers.penalty import Scaling
 
 

@@ -9,12 +9,12 @@ import numpy as np
 from penreg.core.arrays import Bools, Floats, Ints
 from penreg.core.path import Path
 from penreg.core.work import checkpoint, parallel, run, signals
-from penreg.solvers import greedy
-from penreg.solvers.greedy import Candidates
 from penreg.solvers.lapack import back_substitute
-from penreg.solvers.leaders import Leaders, Subset, beats
+from penreg.solvers.subsets import greedy
+from penreg.solvers.subsets.greedy import Candidates
+from penreg.solvers.subsets.leaders import Leaders, Subset, beats
+from penreg.solvers.subsets.updating import scaled
 from penreg.solvers.triangle import EXACT, TOLERANCE, Triangle, upper
-from penreg.solvers.updating import scaled
 
 METHODS = ("exhaustive", "forward", "backward", "swap")
 #: Cells of factors that the exhaustive search visits before it turns to threads: a few ms.
@@ -118,7 +118,7 @@ def _chains(subsets: Sequence[Subset]) -> Iterator[tuple[slice, list[int]]]:
 
 
 def _exhaustive(triangle: Triangle, candidates: Candidates, leaders: Leaders) -> None:
-    from penreg.solvers.branch import FORCED, Tree, search
+    from penreg.solvers.subsets.branch import FORCED, Tree, search
 
     entered = greedy.forward(triangle, candidates, leaders)
     order = np.append(entered, np.delete(np.arange(triangle.width), entered)).astype(np.intp)

@@ -14,7 +14,7 @@ from penreg.core.rows import Rows
 from penreg.solvers.elastic_net import solve_path
 from penreg.solvers.grid import Grid
 from penreg.solvers.penalty import Penalty
-from tests.solvers.likelihoods import simulated
+from tests.solvers.glm.likelihoods import simulated
 
 GLMNET = json.loads((Path(__file__).parent / "reference" / "families.json").read_text())
 PENALTIES = {

@@ -7,10 +7,10 @@ from scipy import sparse
 from penreg.core.families import BINOMIAL, MULTINOMIAL, POISSON
 from penreg.core.rows import Rows
 from penreg.solvers.elastic_net import solve_path
+from penreg.solvers.glm.separation import SeparationError
 from penreg.solvers.grid import Grid
 from penreg.solvers.penalty import Penalty
-from penreg.solvers.separation import SeparationError
-from tests.solvers.likelihoods import assert_optimal, simulated
+from tests.solvers.glm.likelihoods import assert_optimal, simulated
 
 ZERO = Grid(np.zeros(1))
 

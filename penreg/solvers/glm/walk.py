@@ -10,12 +10,12 @@ from functools import cached_property
 import numpy as np
 
 from penreg.core.arrays import Floats, Ints, is_sparse
-from penreg.solvers import by_rows
 from penreg.solvers.active_set import CEILING, FLOOR
-from penreg.solvers.block import Block
-from penreg.solvers.factored import Factored
-from penreg.solvers.likelihood import Likelihood, thresholds
-from penreg.solvers.newton_kernels import HISTORY, Trail
+from penreg.solvers.glm import by_rows
+from penreg.solvers.glm.block import Block
+from penreg.solvers.glm.factored import Factored
+from penreg.solvers.glm.kernels import HISTORY, Trail
+from penreg.solvers.glm.likelihood import Likelihood, thresholds
 
 _MOST_FACTORED = 5000
 _MOST_CONJUGATE_STEPS = 50_000
@@ -109,7 +109,9 @@ class Walk:
         chosen[members[members > 0] - 1] = chosen[self.failed] = True
         if len(self.failed):
             chosen[self.columns] = True
-        self._work_on(chosen.nonzero()[0] if 2 * chosen.sum() < p else np.arange(p))
+        # With few columns, keeping residuals for the check would cost more than a subset saves.
+        worth_it = 2 * chosen.sum() < p and p > 16 * problem.classes
+        self._work_on(chosen.nonzero()[0] if worth_it else np.arange(p))
         return count
 
     def _work_on(self, columns: Ints) -> None:
@@ -142,7 +144,7 @@ class Walk:
 
     def _by_conjugate(self, variables: Ints, terms: Floats, trail: Trail) -> bool:
         """Solve without a Hessian, unless that proves slower than factoring one."""
-        from penreg.solvers.conjugate import Conjugate
+        from penreg.solvers.glm.conjugate import Conjugate
 
         starts, last = trail.coefs[HISTORY:], trail.coefs[HISTORY - 1]
         starts[:] = last

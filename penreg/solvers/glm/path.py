@@ -11,11 +11,16 @@ from penreg.core.path import Path
 from penreg.core.rows import Rows
 from penreg.core.work import checkpoint
 from penreg.solvers.active_set import CEILING, FLOOR, L1, L2, SLACK
+from penreg.solvers.glm.likelihood import Likelihood
+from penreg.solvers.glm.separation import (
+    SeparationError,
+    recedes,
+    refuse_one_sided,
+    refuse_separation,
+)
+from penreg.solvers.glm.walk import Batch, Walk
 from penreg.solvers.grid import Grid
-from penreg.solvers.likelihood import Likelihood
 from penreg.solvers.penalty import Penalty
-from penreg.solvers.separation import SeparationError, recedes, refuse_one_sided, refuse_separation
-from penreg.solvers.walk import Batch, Walk
 
 #: Violations of the optimality conditions, as shares of the steepest gradient at the null model:
 #: the most that counts as solved, the aim where steps are dear, and the aim where they are cheap.

@@ -14,9 +14,9 @@ from scipy.linalg import lapack
 from penreg.core.arrays import Bools, Floats, Ints, is_sparse
 from penreg.core.work import checkpoint
 from penreg.solvers.active_set import CEILING, FLOOR, L1, L2, SLACK
-from penreg.solvers.block import Block
-from penreg.solvers.likelihood import Likelihood
-from penreg.solvers.newton_kernels import HISTORY, LOSS, Trail, extrapolation, score_rows
+from penreg.solvers.glm.block import Block
+from penreg.solvers.glm.kernels import HISTORY, LOSS, Trail, extrapolation, score_rows
+from penreg.solvers.glm.likelihood import Likelihood
 
 _MOST_UNKNOWNS = 4000
 _MOST_STEPS = 100

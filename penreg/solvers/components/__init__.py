@@ -1,0 +1,1 @@
+"""Principal and partial least squares components."""

@@ -1,0 +1,1 @@
+"""The elastic-net path with glmnet's digits, by cyclic coordinate descent."""

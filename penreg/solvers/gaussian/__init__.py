@@ -1,0 +1,1 @@
+"""The exact elastic-net path for least squares on dense data."""

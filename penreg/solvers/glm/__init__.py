@@ -1,0 +1,1 @@
+"""The exact elastic-net path for classes, counts and sparse data, by Newton's method."""
