@@ -33,7 +33,8 @@ _held: ContextVar[list[str] | None] = ContextVar("held", default=None)
 @contextmanager
 def held_warnings() -> Iterator[list[str]]:
     """Collect what this thread would `warn` of, to pass on to a caller who is elsewhere."""
-    token = _held.set(messages := [])
+    messages: list[str] = []
+    token = _held.set(messages)
     try:
         yield messages
     finally:
