@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -49,7 +49,7 @@ class Moments:
         if len(parts) == 1:
             return parts[0]
         weights = np.array([part.weight for part in parts])
-        origin = parts[weights.argmax()].mean
+        origin = parts[int(weights.argmax())].mean
         means = np.array([part.mean for part in parts]) - origin
         weight = weights.sum()
         centre = weights @ means / weight
@@ -58,7 +58,9 @@ class Moments:
         for part in parts:
             cross += part.cross
         roots = [part.root for part in parts if part.root is not None]
-        root = np.linalg.qr(np.vstack([*roots, spread]), "r") if len(roots) == len(parts) else None
+        root: Any = None
+        if len(roots) == len(parts):
+            root = np.linalg.qr(np.vstack([*roots, spread]), "r")
         count = sum(part.count for part in parts)
         return Moments(count, float(weight), origin + centre, cross, root)
 
