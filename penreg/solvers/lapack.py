@@ -14,7 +14,7 @@ from scipy.linalg import cython_blas, cython_lapack
 from penreg.core.arrays import Floats, Ints
 from penreg.core.work import checkpoint, run
 
-#: A symmetric matrix of up to this order is decomposed in a few tenths of a second.
+#: A matrix of up to this order is decomposed in a few tenths of a second.
 _BRIEF_ORDER = 1024
 _PANEL = 32
 
@@ -88,7 +88,17 @@ def householder(matrix: Floats, block: int) -> tuple[Floats, Floats]:
     """QR in ``dgeqrt``'s compact form. A column-major argument is overwritten."""
     a, (n, p) = np.asfortranarray(matrix, float), matrix.shape
     blocks, room = np.zeros((block, min(n, p)), order="F"), np.empty(block * p)
-    _info("dgeqrt", 2 * n * p * min(n, p), n, p, block, a, n, blocks, block, room)
+    at = 0
+    # Long work goes a panel at a time, as in dgeqrt itself, so that it can stop in between.
+    while (n - at) * (p - at) * (min(n, p) - at) > _BRIEF_ORDER**3 and at + block < min(n, p):
+        checkpoint()
+        end, panel = at + block, (a[at:, at:], n, blocks[:, at:], block)
+        _info("dgeqrt", 0, n - at, block, block, *panel, room)
+        sizes = n - at, p - end, block, block
+        _info("dgemqrt", 0, b"L", b"T", *sizes, *panel, a[at:, end:], n, room)
+        at = end
+    last = min(block, n - at, p - at)
+    _info("dgeqrt", 0, n - at, p - at, last, a[at:, at:], n, blocks[:, at:], block, room)
     return a, blocks
 
 

@@ -27,3 +27,11 @@ def test_an_eigendecomposition_ends_when_the_caller_has_given_up(gram):
         work.signals()[work.STOP] = 1
         with pytest.raises(KeyboardInterrupt):
             lapack.leading_eigen(gram, 3)
+
+
+@pytest.mark.parametrize("shape", [(90, 50), (50, 90), (48, 48), (49, 49)])
+def test_a_qr_decomposition_in_steps_gives_the_matrix_back(monkeypatch, shape):
+    monkeypatch.setattr(lapack, "_BRIEF_ORDER", 3)
+    x = np.random.default_rng(2).normal(size=shape)
+    reflectors, blocks = lapack.householder(x, 8)
+    assert_allclose(lapack.reflect(reflectors, blocks, np.triu(reflectors)), x, atol=1e-13)
