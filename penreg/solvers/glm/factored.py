@@ -117,7 +117,7 @@ def _patience(z: Block, count: int, classes: int) -> float:
         step, products = 2 * z.entries * classes, 5e5 + 5 * used * (4 + used / n)
     else:
         step, products = 0.2 * z.entries * classes**0.5, n * count * (1 + count / 100)
-    hessian = products + 1e5 * classes + 10 * n * classes + count**2 * (3 + count / 100)
+    hessian = products + 7e5 * classes + 10 * n * classes + count**2 * (3 + count / 100)
     return hessian / (step + 3 * n * classes + count**2 + 2e3)
 
 

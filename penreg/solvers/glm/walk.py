@@ -109,9 +109,7 @@ class Walk:
         chosen[members[members > 0] - 1] = chosen[self.failed] = True
         if len(self.failed):
             chosen[self.columns] = True
-        # With few columns, keeping residuals for the check would cost more than a subset saves.
-        worth_it = 2 * chosen.sum() < p and p > 16 * problem.classes
-        self._work_on(chosen.nonzero()[0] if worth_it else np.arange(p))
+        self._work_on(chosen.nonzero()[0] if 2 * chosen.sum() < p else np.arange(p))
         return count
 
     def _work_on(self, columns: Ints) -> None:
