@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from penreg.core.arrays import Floats, Ints
+from penreg.core.arrays import Bools, Floats, Ints
 from penreg.core.families import Family
 
 
@@ -38,7 +38,9 @@ class Grid:
         """The default grid's last value over its first."""
         return self.min_ratio or (1e-2 if n < p else 1e-4)
 
-    def end(self, family: Family, explained: Floats, sizes: Ints) -> tuple[int, str] | None:
+    def end(
+        self, family: Family, explained: Floats, sizes: Ints | Floats
+    ) -> tuple[int, str] | None:
         """From the models so far: how many to keep and why, or None if the path goes on."""
         if self.values is not None or len(explained) < 5:
             return None
@@ -52,7 +54,7 @@ class Grid:
         return min(ends, key=lambda end: end[0], default=None)
 
 
-def _stalled(family: Family, explained: Floats, least: float) -> Floats:
+def _stalled(family: Family, explained: Floats, least: float) -> Bools:
     lag = 4 if family.name == "poisson" else 1
     gain = explained.copy()
     gain[lag:] -= explained[:-lag]

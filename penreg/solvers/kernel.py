@@ -18,12 +18,14 @@ F = TypeVar("F", bound=Callable[..., Any])
 intrinsic: Any = numba.extending.intrinsic
 
 #: Sums may be reordered and fused for vector instructions; NaN and infinity keep their meaning.
-_OPTIONS = {
+_OPTIONS: dict[str, Any] = {
     "nogil": True,
     "fastmath": {"reassoc", "contract", "nsz"},
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
+_INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+_PART: dict[str, Any] = _INNER | {"_nrt": False}
 
 
 def kernel(function: F) -> F:
@@ -41,12 +43,12 @@ def kernel(function: F) -> F:
 
 def inner(function: F) -> F:
     """A kernel that only kernels call. Without a Python wrapper it compiles in half the time."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(F, numba.njit(**_INNER)(function))
 
 
 def part(function: F) -> F:
     """An `inner` kernel that allocates nothing, and so need not count references to its arrays."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+    return cast(F, numba.njit(**_PART)(function))
 
 
 class _Notice(event.Listener):
@@ -103,7 +105,7 @@ def fortran(typing: Any, name: Any, arguments: Any) -> Any:
             if isinstance(kind, types.Array):
                 pointer = context.make_array(kind)(context, builder, value).data
             else:
-                if isinstance(kind, types.Integer) and kind.bitwidth > 32:
+                if isinstance(value.type, ir.IntType) and value.type.width > 32:
                     value = builder.trunc(value, ir.IntType(32))
                 pointer = cgutils.alloca_once_value(builder, value)
             pointers.append(builder.bitcast(pointer, cgutils.voidptr_t))

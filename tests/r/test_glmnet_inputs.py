@@ -12,7 +12,7 @@ from scipy import sparse
 import penreg
 from penreg import PenregError, PenregWarning
 from penreg.r import coef, cv_glmnet, glmnet, predict, runif, set_seed, summary
-from penreg.solvers.descent import kernels as cyclic_kernels
+from penreg.solvers.descent import kernels
 
 rng = np.random.default_rng(0)
 X = pd.DataFrame(rng.normal(size=(90, 5)) * (rng.random((90, 5)) < 0.6), columns=list("abcde"))
@@ -246,7 +246,7 @@ def test_small_folds_fall_back_as_in_r():
 
 @pytest.mark.parametrize("function", [glmnet, cv_glmnet])
 def test_ctrl_c_stops_a_descent_that_would_never_end(function, monkeypatch):
-    kernel, ended = cyclic_kernels.least_squares, threading.Event()
+    kernel, ended = kernels.least_squares, threading.Event()
 
     def interrupted(*arguments):
         assert threading.current_thread() is not threading.main_thread()
@@ -255,7 +255,7 @@ def test_ctrl_c_stops_a_descent_that_would_never_end(function, monkeypatch):
         ended.set()
         return done
 
-    monkeypatch.setattr(cyclic_kernels, "least_squares", interrupted)
+    monkeypatch.setattr(kernels, "least_squares", interrupted)
     with pytest.raises(KeyboardInterrupt):
         function(X, Y, thresh=0, maxit=10**15)
     assert ended.wait(120)

@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from penreg import datasets, lasso
-from penreg import PenregError, PenregWarning
+from penreg import PenregError, PenregWarning, datasets, lasso
 from penreg.core.families import GAUSSIAN
 from penreg.core.random import RandomStream
 from penreg.core.rows import Rows

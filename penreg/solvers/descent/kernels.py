@@ -3,7 +3,8 @@
 The method is that of Friedman, Hastie and Tibshirani (2010), "Regularization paths for generalized
 linear models via coordinate descent", with the strong rule of Tibshirani et al. (2012). It is
 written once, over three ways to store the columns; only the way that a call uses is compiled.
-The shapes of the arrays are in `state.py`.
+The shapes of the arrays are in `state.py`. A constant argument is written as ``np.bool_(True)``,
+since numba would compile the function again for a plain one.
 """
 
 import math
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, overload
+from numba.extending import overload
 
 from penreg.core.arrays import Floats
 from penreg.core.work import STOP
@@ -29,7 +30,7 @@ from penreg.solvers.descent.state import (
     State,
 )
 from penreg.solvers.elementary import exponential, logarithm
-from penreg.solvers.kernel import kernel, part
+from penreg.solvers.kernel import intrinsic, kernel, part
 from penreg.solvers.lanes import LANES, get, put
 
 #: glmnet.control's pmin and exmx: the least probability, and the largest exponent.
@@ -49,7 +50,9 @@ def _by_storage(**versions: Callable[..., Any]) -> Any:
 
     compiled = {name: part(version) for name, version in versions.items()}
 
-    @overload(chosen, jit_options={"_nrt": False, "forceinline": True}, strict=False)
+    options: Any = {"_nrt": False, "forceinline": True}
+
+    @overload(chosen, jit_options=options, strict=False)
     def choose(x: Any, *rest: Any) -> Any:
         version = compiled[x.instance_class.__name__]
         return lambda x, *rest: version(x, *rest)
@@ -210,7 +213,7 @@ def _halted(problem: Problem, state: State) -> bool:
 
 
 @part
-def _descend(x: Any, problem: Problem, state: State, k: int, lam: float, full: bool) -> bool:
+def _descend(x: Any, problem: Problem, state: State, k: Any, lam: float, full: Any) -> bool:
     """Alternate full passes and runs of active ones until a full pass converges, or give up."""
     while True:
         converged = _sweep(x, problem, state, k, lam, full)
@@ -337,7 +340,7 @@ def _reweigh(problem: Problem, state: State, k: int) -> None:
 
 
 @part
-def _predict(x: Any, problem: Problem, state: State, k: int, hold: bool) -> None:
+def _predict(x: Any, problem: Problem, state: State, k: int, hold: Any) -> None:
     """Linear predictor `k` and its exponential, which `hold` keeps within reach of the others."""
     eta, constant = state.eta[k], state.intercepts[k]
     for i in range(len(eta)):

@@ -5,6 +5,7 @@ tridiagonal system, whose elimination also gives the degrees of freedom.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from penreg.core.arrays import Floats, Ints
 from penreg.core.families import GAUSSIAN
@@ -34,7 +35,7 @@ class _Primal:
             self.fits = np.linalg.solve(gram[np.ix_(free, free)], sides)
             self.matrix -= sides[:, :-1].T @ self.fits[:, :-1]
             self.gradient[held] -= sides[:, :-1].T @ self.fits[:, -1]
-            self.unexplained -= linear[free] @ self.fits[:, -1]
+            self.unexplained -= float(linear[free] @ self.fits[:, -1])
         if (self.root != 1).any():
             self.matrix *= self.root[:, None] * self.root
         self.side = self.gradient[held] * self.root
@@ -167,7 +168,7 @@ def _solve_reduced(
     traces: Floats,
     bands: Floats,
     work: Floats,
-    info: Ints,
+    info: NDArray[np.int32],
 ) -> None:
     """The trace is the derivative in s of the log determinant, which is a sum over the pivots."""
     m, room = len(side), len(work)

@@ -152,8 +152,7 @@ class Standardised:
         parallel(some, self.parts(), self.x.size * (2e-10 + 2e-11 * len(vectors)))
         # The centre matters only to rounding, as the vectors are centred wherever Z is. Where it
         # dwarfs the spread it would swamp the product, so those columns are centred first.
-        far = np.abs(scaling.centre * self.inverse) > 100 * np.sqrt(scaling.square)
-        far = far.nonzero()[0]
+        far = np.flatnonzero(np.abs(scaling.centre * self.inverse) > 100 * np.sqrt(scaling.square))
         for start in range(0, len(far), 256):
             out[far[start : start + 256]] = self.columns(far[start : start + 256]) @ vectors.T
         return out

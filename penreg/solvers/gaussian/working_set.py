@@ -79,7 +79,7 @@ class WorkingSet:
         return self.solver.solve(lambdas)
 
     def _residuals(self, coefs: Floats) -> Floats:
-        used = coefs.any(axis=0).nonzero()[0].max(initial=-1) + 1
+        used = np.flatnonzero(coefs.any(axis=0)).max(initial=-1) + 1
         return self.z.y - coefs[:, :used] @ self.values[:used]
 
     def _grow(self, scores: Floats, least: float) -> None:
