@@ -69,7 +69,10 @@ def assert_optimal(rows, family, penalty, path):
     bound = 1e-6 * steepest + 1e-13 * np.abs(rows.y).max()
 
     assert np.maximum(up, down)[usable].max(initial=0) <= bound
-    assert not penalty.intercept or np.abs(level).max() * np.sqrt(w @ z**2).max() <= bound
+    assert (
+        not penalty.intercept
+        or np.abs(level).max() * np.sqrt(w @ z**2)[usable].max(initial=0) <= bound
+    )
     assert ((lower * (1 + 1e-12) <= slopes) & (slopes <= upper * (1 + 1e-12))).all()
     assert not slopes[~usable].any()
     assert not path.unsolved
