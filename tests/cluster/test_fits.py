@@ -13,6 +13,7 @@ from pandas.testing import assert_frame_equal, assert_series_equal
 
 import penreg
 from penreg import PenregWarning
+from penreg.models.prepare import prepare
 
 FORMULA = "y ~ x * g + poly(z, 2) + flag"
 CLOSE = {"rtol": 1e-8, "atol": 1e-10}
@@ -144,7 +145,7 @@ def test_drawn_folds_are_repeatable_even_and_follow_the_seed(data, spread):
     assert_frame_equal(curve(seed=3, n_jobs=1), alone, check_exact=True)
     assert not np.allclose(curve(seed=-4), alone)
     source = penreg.Lasso.from_formula(FORMULA, spread(data, 8)).source
-    split = penreg.models.training.prepare(source, cv=10)[1]
+    split = prepare(source, cv=10)[1]
     assert [part.count for part in split.parts] == [60] * 10
 
 
