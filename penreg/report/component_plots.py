@@ -91,7 +91,8 @@ def biplot(
             ax.text(x, floor, f" {name} ", color="C3", fontsize="x-small", ha=align, va="center")
         ax.set_ylim(top=max(ax.get_ylim()[1], floor + 0.04 * (high - low)))
     scales = (lambda score: score / zoom, lambda loading: loading * zoom)
-    for extra in ax.secondary_xaxis("top", scales), ax.secondary_yaxis("right", scales):
+    top = ax.secondary_xaxis("top", functions=scales)
+    for extra in top, ax.secondary_yaxis("right", functions=scales):
         extra.tick_params(colors="C3")
     return ax
 

@@ -178,9 +178,9 @@ def test_odd_names_stay_text_in_plots(cps):
 def test_the_command_prints_the_summary_without_loading_heavy_packages(cps):
     heavy = {"matplotlib", "statsmodels", "scipy.stats", "scipy.sparse", "sklearn", "dask", "tqdm"}
     script = (
-        # On a slow machine the fit would otherwise earn a progress bar.
-        "import runpy, sys, penreg.core.work as work; work.QUIET_SECONDS = 1e9; "
-        f"runpy.run_module('penreg', run_name='__main__'); print({heavy} & set(sys.modules))"
+        # An older scipy.linalg loads scipy.sparse itself.
+        f"import runpy, sys, scipy.linalg; unloaded = {heavy} - set(sys.modules); "
+        "runpy.run_module('penreg', run_name='__main__'); print(unloaded & set(sys.modules))"
     )
     command = [sys.executable, "-X", "utf8", "-c", script]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
