@@ -80,7 +80,7 @@ LEFT, NON_UNIT = LOWER, PLAIN
 
 _ROUTINES = {
     "blas": "dgemm dgemv dsymv dsyrk dtrsm dtrsv",
-    "lapack": "dormtr",
+    "lapack": "dormtr dpotrf dpotrs",
 }
 for _library, _names in _ROUTINES.items():
     for _name in _names.split():

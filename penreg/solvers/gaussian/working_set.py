@@ -17,7 +17,7 @@ from penreg.solvers.gaussian.squares import Squares
 #: The scouts go down to this share of a batch's last lambda.
 _STRIDE = 0.6
 #: A column joins when a scout finds its gradient above this share of its threshold.
-_NEAR = 0.9
+_NEAR = 0.93
 
 
 class WorkingSet:
@@ -25,7 +25,7 @@ class WorkingSet:
 
     def __init__(self, problem: Squares) -> None:
         self.z, self.all = problem.z, problem.table()
-        self.most_active = max(1.5 * len(self.z.y), 250) if problem.scaling.mix < 1 else np.inf
+        self.most_active = max(len(self.z.y), 60) if problem.scaling.mix < 1 else np.inf
         self.screen = Screen(self.z, self.all)
         self.columns = np.arange(0)
         self.values = np.empty((0, len(self.z.y)))
