@@ -13,6 +13,8 @@ from penreg.core.work import checkpoint, parallel, ranges
 
 #: A fixed number, not the thread count, so that sums are rounded alike on every machine.
 _LANES = 8
+#: Sparse data with more columns than this is not worth a dense matrix of cross-products.
+MOST_SPARSE_COLUMNS = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +111,7 @@ def grouped(rows: Rows, groups: Sequence[Ints]) -> list[Moments]:
         groups = np.split(np.arange(total), np.cumsum([len(group) for group in groups[:-1]]))
     lanes = max(1, min(_LANES // len(groups), total // (len(groups) * max(2 * p, 4096))))
     lanes = max(lanes, 2) if len(groups) == 1 and total * p * p > 1e8 else lanes
+    lanes = 1 if is_sparse(x) else lanes
     pieces = [group[part] for group in groups for part in ranges(len(group), lanes)]
     seconds = total * p * (1e-9 + p * 1e-11) - 5e-5 * len(pieces)
     parts = parallel(lambda piece: _summed(x, target, weights, piece), pieces, seconds)
@@ -138,6 +141,12 @@ def _summed(
     p = x.shape[1]
     if not len(positions):
         return Moments(0, 0.0, np.zeros(p + 1), np.zeros((p + 1, p + 1)))
+    if is_sparse(x):
+        x, y = x[positions].tocsr(), y[positions]
+        weights = np.ones(len(y)) if weights is None else weights[positions]
+        if x.size < 0.05 * len(y) * p:
+            return _sparse_summed(x, y, weights)
+        positions = np.arange(len(y))
     first = positions[:1] if weights is None else positions[[weights[positions].argmax()]]
     origin = np.append(take_rows(x, first), y[first])
     sums = np.zeros((p + 2, p + 1))
@@ -164,3 +173,23 @@ def _summed(
     cross[:p, p] = cross[p, :p]
     cross -= move[:, None] * move
     return Moments(len(positions), weight, origin + sums[-1] / weight, cross)
+
+
+def _sparse_summed(x: Matrix, y: Floats, w: Floats) -> Moments:
+    """The same, in time that follows the nonzero entries.
+
+    A column that is mostly zeros has a mean no larger than its deviation, so centring its products
+    afterwards loses nothing. The others, with the response, are first moved to one of their values.
+    """
+    from scipy import sparse
+
+    weight = float(w.sum())
+    table = sparse.csc_array(sparse.hstack([x, sparse.csc_array(y[:, None])]))
+    origin = table[[w.argmax()]].toarray()[0] * (w @ (table != 0) > weight / 2)
+    table = table - sparse.csc_array(np.ones((len(w), 1))) @ sparse.csc_array(origin[None])
+    mean = w @ table / weight
+    table = sparse.csc_array(table * np.sqrt(w)[:, None])
+    cross = (table.T @ table).toarray(order="C")
+    move = mean * np.sqrt(weight)
+    cross -= move[:, None] * move
+    return Moments(len(w), weight, origin + mean, cross)

@@ -13,7 +13,7 @@ from penreg.core.arrays import Floats, is_sparse
 from penreg.core.design import Design
 from penreg.core.errors import PenregError
 from penreg.core.families import GAUSSIAN, Family
-from penreg.core.moments import Data, Moments
+from penreg.core.moments import MOST_SPARSE_COLUMNS, Data, Moments
 from penreg.core.path import Path
 from penreg.core.responses import coded
 from penreg.core.rows import Rows
@@ -243,7 +243,6 @@ class Results(Saveable, Signposted):
     @cached_property
     def noise_variance(self) -> float:
         """The error variance of least squares on all the columns, for Cp; NaN if out of reach."""
-        from penreg.solvers.sparse_moments import MOST_COLUMNS, sparse_moments
         from penreg.solvers.triangle import error_variance
 
         if self.noise is not None:
@@ -252,9 +251,9 @@ class Results(Saveable, Signposted):
             return np.nan
         data = self._data("Cp")
         if isinstance(data, Rows) and is_sparse(data.x):
-            if self.solution.width > MOST_COLUMNS:
+            if self.solution.width > MOST_SPARSE_COLUMNS:
                 return np.nan
-            data = sparse_moments(data)
+            data = Moments.of(data)
         return error_variance(data, self.training.spec.intercept)
 
     def _own_design(self, offset: Any) -> Design:

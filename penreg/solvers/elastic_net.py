@@ -30,7 +30,10 @@ def solve_path(
 def prefers_moments(rows: Rows, family: Family) -> bool:
     """Whether one pass for the cross-products beats working on the rows."""
     n, p = shape(rows)
-    return family == GAUSSIAN and not is_sparse(rows.x) and (p <= n or p <= 200)
+    if is_sparse(rows.x):
+        # A factor costs p³, and conjugate gradients on the rows a multiple of the nonzero entries.
+        return family == GAUSSIAN and p <= min(n, 2000) and p**3 <= 1e4 * rows.x.size
+    return family == GAUSSIAN and (p <= n or p <= 200)
 
 
 def path_seconds(data: Data) -> float:

@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 from penreg.core.arrays import Bools, Floats, Ints, is_sparse
 from penreg.core.errors import DataError
 from penreg.core.families import GAUSSIAN, Family
-from penreg.core.moments import Data, Moments, shape
+from penreg.core.moments import MOST_SPARSE_COLUMNS, Data, Moments, shape
 from penreg.core.path import Path
 from penreg.core.rows import Rows
 from penreg.core.work import checkpoint
@@ -16,7 +16,6 @@ from penreg.solvers.descent.rule import Rule
 from penreg.solvers.elastic_net import solve_path
 from penreg.solvers.grid import Grid
 from penreg.solvers.penalty import Penalty
-from penreg.solvers.sparse_moments import MOST_COLUMNS, sparse_moments
 
 
 def refit(
@@ -66,9 +65,9 @@ class _Refits:
         columns = self.source.columns[used]
         moments = restricted(data, columns)
         if isinstance(moments, Rows):
-            if is_sparse(moments.x) and len(used) > MOST_COLUMNS:
+            if is_sparse(moments.x) and len(used) > MOST_SPARSE_COLUMNS:
                 return
-            moments = sparse_moments(moments) if is_sparse(moments.x) else Moments.of(moments)
+            moments = Moments.of(moments)
         products = moments.products(penalty.intercept)
         coefs = _subset_slopes(products, self.sets[used])
         self.found[:] = ~np.isnan(coefs).any(axis=0)

@@ -19,7 +19,6 @@ from penreg.core.rows import Rows
 from penreg.core.work import parallel
 from penreg.solvers import lapack
 from penreg.solvers.penalty import Penalty, Scaling
-from penreg.solvers.sparse_moments import sparse_moments
 
 #: The largest matrix that is factored. A model that needs more gets NaN.
 LARGEST = 2500
@@ -42,7 +41,7 @@ def smoother_trace(data: Data, family: Family, penalty: Penalty, path: Path) -> 
         weight = data.weight if isinstance(data, Moments) else data.w.sum()
         ridges = ridges / np.sqrt(path.null_deviance / weight)
         if isinstance(data, Rows) and is_sparse(data.x) and path.width <= LARGEST:
-            data = sparse_moments(data)
+            data = Moments.of(data)
     same = groupby(range(len(path)), lambda k: free[:, k].tobytes())
     groups = [list(points) for _, points in same]
     size = min(len(path.columns), shape(data)[0])

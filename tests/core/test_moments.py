@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import sparse
 
 from penreg.core.moments import Moments, grouped
 from penreg.core.path import Path
@@ -38,3 +39,19 @@ def test_moments_give_a_paths_squared_error(rows, columns):
     path = Path(np.arange(2.0), np.array([0.5, -1]), columns, coefs, 30, np.zeros(2), 1.0)
     errors = rows.y[:, None] - path.link(rows.x, rows.offset)
     assert Moments.of(rows).rss(path) == pytest.approx(rows.weights @ errors**2)
+
+
+@pytest.mark.parametrize("density", [0.01, 0.4])
+def test_sparse_columns_have_the_moments_of_dense_ones(density):
+    rng = np.random.default_rng(3)
+    x = rng.standard_normal((400, 90)) * (rng.random((400, 90)) < density)
+    x[:, 0], x[:, 1] = 1e9 + rng.standard_normal(400), 0.1
+    y, weights = 1e6 + rng.standard_normal(400), rng.integers(0, 3, 400) * 0.7
+    groups = [np.arange(k, 400, 3) for k in range(3)]
+    dense = grouped(Rows(x, y, weights), groups)
+    for ours, theirs in zip(
+        grouped(Rows(sparse.csc_array(x), y, weights), groups), dense, strict=True
+    ):
+        np.testing.assert_allclose(ours.mean, theirs.mean, rtol=1e-13, atol=1e-13)
+        np.testing.assert_allclose(ours.cross, theirs.cross, atol=1e-10)
+        assert not ours.cross[1].any()

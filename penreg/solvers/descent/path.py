@@ -38,12 +38,8 @@ _CODES = {"binomial": BINOMIAL, "poisson": POISSON, "multinomial": MULTINOMIAL}
 def wants_moments(rows: Rows, family: Family, rule: Rule) -> bool:
     """Whether to make the updates from cross-products. They are the same updates either way."""
     if family != GAUSSIAN or rule.screened:
-        return prefers_moments(rows, family)
-    if not is_sparse(rows.x):
-        return True
-    # The products are formed from dense blocks, which can outweigh hundreds of sparse passes.
-    n, p = rows.x.shape
-    return n * p * (p + 50) < 50_000 * rows.x.nnz
+        return prefers_moments(rows, family) and not is_sparse(rows.x)
+    return True
 
 
 def by_column(rows: Rows) -> Rows:

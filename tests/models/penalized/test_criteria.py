@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from penreg import ElasticNet, Lasso, PenregWarning, elastic_net, lasso
-from penreg.solvers import smoother, sparse_moments
+from penreg.solvers import smoother
 
 MODELS = {
     "gaussian": ("wage ~ educ + sex", {"weights": "w"}),
@@ -46,9 +46,9 @@ def test_sparse_columns_give_the_criteria_of_dense_ones(xy):
     assert_allclose(thin.criteria["cp"], dense.criteria["cp"], rtol=1e-10)
 
 
-def test_cp_is_nan_with_too_many_sparse_columns(xy, monkeypatch):
-    monkeypatch.setattr(sparse_moments, "MOST_COLUMNS", 5)
-    fit = Lasso(xy[1], sparse.csr_array(xy[0]), lam=0.1).fit()
+def test_cp_is_nan_with_too_many_sparse_columns():
+    x = sparse.csr_array(sparse.vstack([sparse.identity(4001)] * 2))
+    fit = Lasso(np.random.default_rng(0).standard_normal(8002), x, lam=0.04).fit()
     assert fit.criteria.columns[fit.criteria.isna().any()].tolist() == ["cp"]
 
 
