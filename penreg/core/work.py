@@ -112,6 +112,7 @@ class _Task:
         self.threads = threads
         self.parent = parent
         self.bar: _Bar | None = None
+        self.quiet = False
         self.signals = np.zeros(2)
         self.pieces: list[_Task] = []
 
@@ -188,7 +189,7 @@ def working(n_jobs: int | None = None, progress: bool = True) -> Iterator[None]:
         yield
         return
     task = _Task(threads)
-    task.bar = _Bar() if shown and _watched() else None
+    task.bar, task.quiet = _Bar() if shown and _watched() else None, not shown
     token = _current.set(task)
     try:
         with _serial_blas:
@@ -305,13 +306,17 @@ def checkpoint(fraction: float | None = None) -> None:
 
 
 def announce(sentence: str) -> bool:
-    """Print a line where a progress bar would show, and say whether there is such a place."""
+    """Print a line unless ``progress=False``, and say whether it was printed.
+
+    Unlike a bar it also goes to a stream that is no terminal, as an editor's console is not.
+    """
     task = _current.get()
     while task and task.parent:
         task = task.parent
-    if not (task and task.bar):
+    if task is None or task.quiet:
         return False
-    (print if task.bar.tqdm is None else task.bar.tqdm.write)(sentence, file=sys.stderr)
+    drawn = task.bar.tqdm if task.bar else None
+    (print if drawn is None else drawn.write)(sentence, file=sys.stderr)
     return True
 
 

@@ -62,7 +62,7 @@ def test_a_script_ended_by_ctrl_c_does_not_wait_for_a_step_that_cannot_stop(tmp_
     assert done.returncode == -signal.SIGINT
 
 
-def test_ctrl_c_does_not_wait_for_the_compiler_and_nothing_is_printed(tmp_path):
+def test_ctrl_c_does_not_wait_for_the_compiler_and_one_line_says_why_it_waited(tmp_path):
     script = """
     once_compiling(ctrl_c)
     try:
@@ -72,7 +72,8 @@ def test_ctrl_c_does_not_wait_for_the_compiler_and_nothing_is_printed(tmp_path):
         print(seven())
     """
     done = run(tmp_path, HELD_KERNEL + script)
-    assert (done.stdout, done.stderr) == ("7\n", "")
+    assert done.stdout == "7\n"
+    assert done.stderr == "penreg: compiling a solver; later calls will not wait.\n"
 
 
 def test_a_child_forked_while_another_thread_compiles_can_fit(tmp_path):
@@ -94,7 +95,6 @@ def test_with_nowhere_to_keep_compiled_code_a_kernel_runs_and_promises_nothing(t
     script = """
     from penreg.solvers.kernel import kernel
 
-    work._watched = lambda: True
     print(kernel(lambda: 7)())
     """
     # Nobody, not even root, can make a folder where a file is.
