@@ -146,7 +146,7 @@ def check(problem, result, answers):
     for name, answer in answers.items():
         if isinstance(answer, dict):
             shared = min(len(grid), len(answer["lambda"]))
-            assert _gap(grid[:shared], answer["lambda"][:shared]) < 1e-6, f"{name}'s grid differs"
+            _check_grid(name, problem, grid[:shared], coefs, np.array(answer["lambda"][:shared]))
             at = _places(answer["lambda"])
             theirs = np.transpose(answer["coefs"])[at < shared]
             _check_objective(name, problem, grid, coefs, at[at < shared], theirs)
@@ -183,6 +183,16 @@ def coefficients(result):
     if path.columns.nlevels == 1:
         return path.to_numpy()[..., None]
     return np.dstack([path[label] for label in path.columns.unique(0)])
+
+
+def _check_grid(name, problem, grid, coefs, theirs):
+    if problem.penalty_factor is not None and not problem.penalty_factor.all():
+        # glmnet starts from its unconverged fit of the unpenalised columns, so ours is checked
+        # against the definition: just below it, the first model is no longer optimal.
+        below = problem.violation(grid[:1] * (1 - 1e-6), coefs[:1])
+        assert below > 1e-8 * grid[0], "the grid starts above lambda max"
+        theirs = theirs * grid[0] / theirs[0]
+    assert _gap(grid, theirs) < 1e-6, f"{name}'s grid differs"
 
 
 def _check_objective(name, problem, grid, coefs, at, theirs):
