@@ -8,8 +8,9 @@ piecewise quadratic, and Newton's method finds them with n × n systems (Li, Sun
 import copy
 
 import numpy as np
+from numpy.typing import NDArray
 
-from penreg.core.arrays import Floats, Ints
+from penreg.core.arrays import Floats
 from penreg.core.work import STOP, checkpoint, signals
 from penreg.solvers.active_set import CEILING, COEF, FLOOR, L1, L2, SLACK, Solutions
 from penreg.solvers.kernel import LOWER, PLAIN, TRANSPOSED, fortran, kernel, part
@@ -91,7 +92,7 @@ def _newton(
     matrix: Floats,
     block: Floats,
     vectors: Floats,
-    info: Ints,
+    info: NDArray[np.int32],
     signal: Floats,
 ) -> float:
     """Improve the residuals `r`; return a bound on the violation, in units of the slack.
