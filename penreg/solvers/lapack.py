@@ -54,6 +54,13 @@ def _copy(matrix: Floats) -> Floats:
     return np.array(matrix, float, order="F")
 
 
+def add_outer_products(total: Floats, rows: Floats) -> None:
+    """Add rows' rows to the upper triangle of the row-major `total`, in place."""
+    (count, n), by_row = rows.shape, rows.flags.c_contiguous
+    a, way, lead = (rows, b"N", n) if by_row else (np.asfortranarray(rows), b"T", count)
+    _call("dsyrk", b"L", way, n, count, 1.0, a, lead, 1.0, total, n)
+
+
 def cholesky(matrix: Floats) -> tuple[Floats, bool]:
     """The upper factor of a symmetric matrix, and whether it failed to be positive definite."""
     r, m = _copy(matrix), len(matrix)

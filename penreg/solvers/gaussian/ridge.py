@@ -15,7 +15,7 @@ from penreg.core.work import checkpoint, parallel
 from penreg.solvers.gaussian.squares import Squares, Standardised
 from penreg.solvers.grid import Grid
 from penreg.solvers.kernel import LEFT, LOWER, PLAIN, TRANSPOSED, fortran, kernel
-from penreg.solvers.lapack import tridiagonalise
+from penreg.solvers.lapack import add_outer_products, tridiagonalise
 
 #: Past this bound on the condition number, the reduction would cost the promised digits.
 _WORST_CONDITION = 1e9
@@ -129,19 +129,23 @@ def _independent(problem: Squares, free: Ints) -> bool:
 def _outer_products(z: Standardised, shares: Floats) -> Floats:
     """Z diag(shares) Z', from a few columns at a time."""
     n = len(z.y)
-    step, roots = max(2**17 // n, n), np.sqrt(shares)
+    step, roots = max(2**16 // n, 250), np.sqrt(shares)
 
     def some(part: slice) -> Floats:
         total = np.zeros((n, n))
         for start in range(part.start, part.stop, step):
             checkpoint((start - part.start) / (part.stop - part.start))
             which = slice(start, min(start + step, part.stop))
-            block = z.columns(which, roots[which])
-            total += block.T @ block
+            add_outer_products(total, z.columns(which, roots[which]))
         return total
 
     parts = z.parts(most=max(2, len(shares) // (4 * n)))
-    return sum(parallel(some, parts, z.x.size * (1e-9 + 1e-11 * n)))  # type: ignore[return-value]
+    upper, *rest = parallel(some, parts, z.x.size * (1e-9 + 1e-11 * n))
+    for other in rest:
+        upper += other
+    outer = upper + upper.T
+    outer.flat[:: n + 1] = upper.diagonal()
+    return outer
 
 
 def _shifted_solutions(matrix: Floats, side: Floats, shifts: Floats) -> tuple[Floats, Floats]:
