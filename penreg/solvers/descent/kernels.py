@@ -40,6 +40,8 @@ _LEAST_ODDS = LEAST / (1 - LEAST)
 _LOW, _HIGH = (1 + LEAST) * LEAST, (1 - LEAST) ** 2
 #: Columns that a pass gets through while memory answers.
 _AHEAD = 8
+#: Rows that are updated between requests to memory.
+_RUN = 128
 
 
 def _by_storage(**versions: Callable[..., Any]) -> Any:
@@ -112,19 +114,23 @@ def _sparse_product(x: Sparse, j: int, r: Floats) -> float:
     return total
 
 
-def _gram_subtract(x: Gram, j: int, step: float, w: Floats, r: Floats) -> None:
+def _gram_subtract(x: Gram, j: int, step: float, w: Floats, r: Floats, then: int) -> None:
     width = len(r) // LANES
     for at in range(width):
         put(r, at, get(r, at) - get(x.cross, j * width + at) * step)
 
 
-def _dense_subtract(x: Dense, j: int, step: float, w: Floats, r: Floats) -> None:
-    centre = x.centre[j]
-    for i in range(len(r)):
-        r[i] -= step * w[i] * (x.values[j, i] - centre)
+def _dense_subtract(x: Dense, j: int, step: float, w: Floats, r: Floats, then: int) -> None:
+    """Column j is in the cache by now, so memory is free to deliver the column `then`."""
+    centre, n = x.centre[j], np.uint64(len(r))
+    for start in range(np.uint64(0), n, np.uint64(_RUN)):
+        for line in range(0, _RUN, 8):
+            _prefetch(x.values, then * len(r) + np.intp(start) + line)
+        for i in range(start, min(start + np.uint64(_RUN), n)):
+            r[i] -= step * w[i] * (x.values[j, i] - centre)
 
 
-def _sparse_subtract(x: Sparse, j: int, step: float, w: Floats, r: Floats) -> None:
+def _sparse_subtract(x: Sparse, j: int, step: float, w: Floats, r: Floats, then: int) -> None:
     common = w[0]
     for at in range(x.starts[j], x.starts[j + 1]):
         r[x.rows[at]] -= step * (common if x.even else w[x.rows[at]]) * x.values[at]
@@ -190,7 +196,7 @@ def _sweep(x: Any, problem: Problem, state: State, k: int, lam: float, full: boo
         change = max(change, curvature * step * step)
         gain += step * (2 * slope - curvature * step)
         step *= problem.shrink[j]
-        _subtract(x, j, step, state.weights, r)
+        _subtract(x, j, step, state.weights, r, order[min(at + 2, count - 1)])
         pending += step * centre
         residual -= step * (state.sums[j] - centre * totals.weight)
     # Rounding error must not move the intercept, or models that are the same would not tie.
@@ -349,7 +355,7 @@ def _predict(x: Any, problem: Problem, state: State, k: int, hold: Any) -> None:
         j = state.entered[at]
         step = state.coefs[k, j] * problem.shrink[j]
         if step != 0:
-            _subtract(x, j, -step, problem.ones, eta)
+            _subtract(x, j, -step, problem.ones, eta, j)
             constant -= step * problem.centre[j]
     rest = state.all_odds
     for i in range(len(eta)):
@@ -430,7 +436,7 @@ def _recentre(x: Any, problem: Problem, state: State) -> None:
             shifted = True
             for k in range(len(state.coefs)):
                 state.coefs[k, j] -= shift
-            _subtract(x, j, shift * problem.shrink[j], problem.ones, change)
+            _subtract(x, j, shift * problem.shrink[j], problem.ones, change, j)
             constant += shift * problem.shrink[j] * problem.centre[j]
     if not shifted:
         return
