@@ -125,14 +125,17 @@ class Block:
 
         def some(part: slice) -> Floats:
             total = np.zeros((count, count))
+            room: Floats = np.empty_like(self.x, dtype, shape=(min(step, n), count))
             for first in range(part.start, part.stop, step):
                 checkpoint()
                 rows = slice(first, min(first + step, part.stop))
-                raw = _columns(self.x[rows], slopes)
-                raw -= centre
-                z = np.multiply(raw, shrink, out=np.empty_like(raw, dtype))
-                z[:, ones] = 1
+                z = room[: rows.stop - first]
                 for root, (a, b) in zip(roots, spans, strict=True):
+                    raw = _columns(self.x[rows], slopes[a:b])
+                    raw -= centre[a:b]
+                    np.multiply(raw, shrink[a:b], out=z[:, a:b])
+                    del raw
+                    z[:, a] = 1
                     z[:, a:b] *= root[rows, None]
                 total += z.T @ z
             total *= top**2
@@ -158,12 +161,14 @@ def _tiled(vectors: Floats, x: Floats, out: Floats) -> None:
     (n, m), count = x.shape, len(vectors)
     padded = np.zeros((n, count + -count % 8))
     padded[:, :count] = vectors.T
-    width = min(m, 512) or 1
+    width = min(m, max(900_000 // padded.size, 64)) or 1
     height = 900_000 // (width * padded.shape[1])
     for first in range(0, m, width):
         tile = x[:, first : first + width].T
-        total = sum(tile[:, i : i + height] @ padded[i : i + height] for i in range(0, n, height))
-        out[:, first : first + width] = np.transpose(total)[:count]
+        total = tile[:, :height] @ padded[:height]
+        for i in range(height, n, height):
+            total += tile[:, i : i + height] @ padded[i : i + height]
+        out[:, first : first + width] = total.T[:count]
 
 
 def _columns(x: Floats, columns: Ints) -> Floats:

@@ -28,7 +28,7 @@ class Factored:
 
     def __init__(self, problem: Likelihood) -> None:
         self.problem = problem
-        self.model = _model(np.arange(0), np.empty((0, 0)), new_table(0), 1.0, 0.0)
+        self.model = self.blank = _model(np.arange(0), np.empty((0, 0)), new_table(0), 1.0, 0.0)
         #: The model's members among all the variables, which outlasts a change of working set.
         self.variables = np.arange(0)
         self.caution = 0.0
@@ -57,6 +57,8 @@ class Factored:
             slope = np.abs(point.gradient / terms[SLACK]).max() / (point.totals[CURVATURE] + 1e-200)
             self.caution = float(cautioned(self.caution, np.isneginf(model.state[2]), slope))
             self.coarse &= tries <= _MOST_COARSE_HESSIANS
+            # The old Hessian and its factor go before the new ones come.
+            model = self.model = self.blank
             model = self._refreshed(z, terms, point, trail.lambdas[at])
         self.model, self.variables = model, variables[model.members]
 

@@ -68,7 +68,8 @@ class Walk:
             gradients = self._checked(trail)
             self.failed, self.attempt = np.arange(0), None
             if self.z is not self.problem.z:
-                urge = thresholds(self.problem.terms, gradients, aims[:count].min()).max(axis=1)
+                urge = thresholds(self.problem.terms, gradients, aims[:count].min())
+                urge = urge.max(axis=1) if self.problem.classes > 1 else urge[:, 0]
                 urge[:, 0] = urge[:, self.columns + 1] = 0
                 wrong = urge.max(axis=1) > lambdas[:count]
                 if wrong.any():
@@ -97,7 +98,9 @@ class Walk:
             # The last batches, which are the dearest, are the full ones.
             count = min(int((lambdas > 0.2 * lambdas[0]).sum()), len(lambdas) % 16 or 16)
         else:
-            count = min(int((lambdas > 0.68 * lambdas[0]).sum()), 16)
+            # The check multiplies vectors by eights, and on very wide data it is the main cost.
+            most = 16 if p > 20 * len(problem.response.w) else 8
+            count = min(int((lambdas > 0.49 * lambdas[0]).sum()), most)
         if self.z is problem.z and len(self.columns):
             return count if conjugate else min(len(lambdas), 16 if self.large else 8)
         urge = urge.max(axis=0)
@@ -109,7 +112,9 @@ class Walk:
         chosen[members[members > 0] - 1] = chosen[self.failed] = True
         if len(self.failed):
             chosen[self.columns] = True
-        self._work_on(chosen.nonzero()[0] if 2 * chosen.sum() < p else np.arange(p))
+        # With few columns, the residuals kept for the check would outweigh the data.
+        saves = 2 * chosen.sum() < p and p > 16 * problem.classes
+        self._work_on(chosen.nonzero()[0] if saves else np.arange(p))
         return count
 
     def _work_on(self, columns: Ints) -> None:
