@@ -151,7 +151,7 @@ def _summed(
     origin = np.append(take_rows(x, first), y[first])
     sums = np.zeros((p + 2, p + 1))
     # Long blocks read a column-major matrix faster, but all lanes' blocks must stay a small copy.
-    step = max(2**17 // max(p, 1), min(max(3 * p, len(y) // 32), 4096))
+    step = max(2**16 // max(p, 1), min(max(3 * p, len(y) // 32), 4096))
     for start in range(0, len(positions), step):
         checkpoint(start / len(positions))
         at = positions[start : start + step]
