@@ -14,8 +14,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import numpy as np
@@ -33,7 +34,6 @@ STOP, DONE = 0, 1
 #: Estimated seconds of work below which starting threads costs more than it gains.
 WORTH_THREADS = 2e-3
 QUIET_SECONDS = 2.0
-_THREAD_NAME = "penreg"
 
 
 def _in_notebook() -> bool:
@@ -105,6 +105,23 @@ class _Bar:
             self.tqdm.close()
 
 
+class _Worker(threading.Thread):
+    """A thread that serves one task, which may share out hundreds of brief steps.
+
+    It is no executor's: Python would wait at exit for those, however the program ended.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(name="penreg", daemon=True)
+        self.jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+
+    def run(self) -> None:
+        _serial_blas.extend_to_this_thread()
+        while job := self.jobs.get():
+            job()
+            del job  # It holds its results.
+
+
 class _Task:
     """One piece of work. Only the caller's own task has no parent, and only it may have a bar."""
 
@@ -115,6 +132,20 @@ class _Task:
         self.quiet = False
         self.signals = np.zeros(2)
         self.pieces: list[_Task] = []
+        self.workers: list[_Worker] = []
+
+    def share(self, job: Callable[[], None], count: int) -> None:
+        """Start `job` on this many threads."""
+        self.workers = [worker for worker in self.workers if worker.is_alive()]  # Not after a fork.
+        while len(self.workers) < count:
+            self.workers.append(_Worker())
+            self.workers[-1].start()
+        for worker in self.workers[:count]:
+            worker.jobs.put(job)
+
+    def dismiss(self) -> None:
+        for worker in self.workers:
+            worker.jobs.put(None)
 
     def fraction(self) -> float:
         pieces = self.pieces
@@ -195,6 +226,7 @@ def working(n_jobs: int | None = None, progress: bool = True) -> Iterator[None]:
         with _serial_blas:
             yield
     finally:
+        task.dismiss()
         _current.reset(token)
         if task.bar:
             task.bar.close()
@@ -210,18 +242,21 @@ def threads() -> int:
     return task.threads if task else _cores()
 
 
-def parallel(function: Callable[[T], R], items: Iterable[T], seconds: float) -> list[R]:
+def parallel(
+    function: Callable[[T], R], items: Iterable[T], seconds: float, *, sure: bool = False
+) -> list[R]:
     """`function` of each item, in order. `seconds` is a rough guess at all of them together.
 
     The work runs on other threads unless it is brief, so it should hand back what deserves a
     warning instead of raising one. It should call `checkpoint` at least every few tenths of a
-    second.
+    second. If the guess is `sure` and short, the caller's thread takes a share, which saves
+    waking another.
     """
     items = list(items)
     task = _current.get()
     if task is None:
         with working():
-            return parallel(function, items, seconds)
+            return parallel(function, items, seconds, sure=sure)
     alone = task.threads == 1 or len(items) == 1
     if seconds < WORTH_THREADS or not items or (alone and task.parent):
         results = []
@@ -229,16 +264,15 @@ def parallel(function: Callable[[T], R], items: Iterable[T], seconds: float) -> 
             checkpoint()
             results.append(function(item))
         return results
-    return _threaded(task, function, items)
+    return _threaded(task, function, items, joins=sure and seconds < 0.1)
 
 
-def _threaded(task: _Task, function: Callable[[T], R], items: list[T]) -> list[R]:
+def _threaded(task: _Task, function: Callable[[T], R], items: list[T], joins: bool) -> list[R]:
     pieces = task.pieces = [_Task(max(1, task.threads // len(items)), task) for _ in items]
     futures: list[Future[R]] = [Future() for _ in items]
     queue = deque(zip(pieces, items, futures, strict=True))
 
     def serve() -> None:
-        _serial_blas.extend_to_this_thread()
         with suppress(IndexError):
             while True:
                 piece, item, future = queue.popleft()
@@ -246,15 +280,18 @@ def _threaded(task: _Task, function: Callable[[T], R], items: list[T]) -> list[R
                 try:
                     checkpoint()
                     result = function(item)
-                    piece.signals[DONE] = 1
-                    future.set_result(result)
                 except BaseException as error:
                     future.set_exception(error)
+                else:
+                    piece.signals[DONE] = 1
+                    future.set_result(result)
+                finally:
+                    piece.dismiss()
 
     try:
-        # Python would wait at exit for an executor's threads, however the program ended.
-        for _ in range(min(task.threads, len(items))):
-            threading.Thread(target=serve, name=_THREAD_NAME, daemon=True).start()
+        task.share(serve, min(task.threads, len(items)) - joins)
+        if joins:
+            copy_context().run(serve)
         pending = set(futures)
         while pending:
             checkpoint()
@@ -278,7 +315,8 @@ def _wait_for_abandoned_threads() -> None:
     if isinstance(getattr(sys, "last_value", None), KeyboardInterrupt) and not hasattr(sys, "ps1"):
         return
     for thread in threading.enumerate():
-        if thread.name == _THREAD_NAME and thread.is_alive():
+        if isinstance(thread, _Worker) and thread.is_alive():
+            thread.jobs.put(None)
             thread.join()
 
 

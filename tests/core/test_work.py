@@ -105,3 +105,17 @@ def test_the_bar_shows_only_for_long_work_that_is_watched(
         checkpoint(0.5)
     assert ("50%" in sys.stderr.getvalue()) == shown
     assert shown or not sys.stderr.getvalue()
+
+
+@pytest.mark.parametrize("sure", [False, True])
+def test_many_steps_share_their_threads_which_end_with_the_call(sure):
+    with working(2):
+        steps = [
+            parallel(lambda _: threading.current_thread(), range(4), seconds=0.01, sure=sure)
+            for _ in range(20)
+        ]
+    used = {thread for step in steps for thread in step}
+    assert len(used) <= 2
+    for thread in used - {threading.current_thread()}:
+        thread.join(10)
+        assert not thread.is_alive()

@@ -44,7 +44,7 @@ class Screen:
             _score(self.x, self.by_column, part.start, part.stop, *arrays)
             return worst
 
-        worst = parallel(some, self.z.parts(), self.x.size * 7e-10)
+        worst = parallel(some, self.z.parts(), self.x.size * 7e-10, sure=True)
         return by_column, np.max(worst, axis=0)[: len(lambdas)]
 
 

@@ -149,7 +149,7 @@ class Standardised:
         def some(part: slice) -> None:
             np.multiply((full @ self.x[:, part]).T, self.inverse[part, None], out=out[part])
 
-        parallel(some, self.parts(), self.x.size * (2e-10 + 2e-11 * len(vectors)))
+        parallel(some, self.parts(), self.x.size * (2e-10 + 2e-11 * len(vectors)), sure=True)
         # The centre matters only to rounding, as the vectors are centred wherever Z is. Where it
         # dwarfs the spread it would swamp the product, so those columns are centred first.
         far = np.flatnonzero(np.abs(scaling.centre * self.inverse) > 100 * np.sqrt(scaling.square))

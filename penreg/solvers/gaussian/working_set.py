@@ -117,7 +117,7 @@ class WorkingSet:
                 gram[m:end, part] = gram[part, m:end].T
 
         parts = [slice(0, m // 2), slice(m // 2, m), slice(m, end)]
-        parallel(fill, parts, 2e-11 * (end - m) * end * values.shape[1])
+        parallel(fill, parts, 2e-11 * (end - m) * end * values.shape[1], sure=True)
 
 
 def _scouts(last: float, later: Floats) -> Floats:

@@ -195,7 +195,7 @@ class Conjugate:
         kernels.move(q, q.direction)
         while taken < budget and (q.lanes[ERROR] > q.lanes[GOAL]).any():
             kernels.direct(q)
-            parallel(lambda slab: slab.push(q.direction), self.slabs, self.seconds)
+            parallel(lambda slab: slab.push(q.direction), self.slabs, self.seconds, sure=True)
             q.lanes[BEND] += sum(slab.bend[0] for slab in self.slabs)
             kernels.move(q, self._summed())
             taken += 1
