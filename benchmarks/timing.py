@@ -13,7 +13,7 @@ from typing import Any
 #: A call is repeated until it has had this many seconds, and its best time counts.
 REPEAT_FOR = 0.5
 #: A call that takes longer than this runs only once.
-SLOW = 1.0
+SLOW = 2.5
 
 
 @dataclass(frozen=True)
