@@ -27,9 +27,9 @@ class _Primal:
     def __init__(self, problem: Squares, free: Ints, held: Ints) -> None:
         gram, linear = problem.gram, problem.linear
         self.root = 1 / np.sqrt(problem.scaling.factors[held])
-        self.free, self.held, self.problem = free, held, problem
+        self.free, self.held = free, held
         self.matrix = gram.copy() if len(held) == len(gram) else gram[np.ix_(held, held)]
-        self.gradient, self.unexplained, self.rank = linear.copy(), problem.y_square, len(free)
+        self.gradient, self.unexplained = linear.copy(), problem.y_square
         if len(free):
             sides = np.column_stack([gram[np.ix_(free, held)], linear[free]])
             self.fits = np.linalg.solve(gram[np.ix_(free, free)], sides)
@@ -47,7 +47,7 @@ class _Primal:
         if len(self.free):
             coefs[self.free] = self.fits[:, -1:] - self.fits[:, :-1] @ coefs[self.held]
         gains = solved @ self.side + shifts * np.einsum("lj,lj->l", solved, solved)
-        return coefs, self.unexplained - gains, self.rank + len(self.held) - shifts * traces
+        return coefs, self.unexplained - gains, len(self.free) + len(self.held) - shifts * traces
 
 
 class _Dual:
