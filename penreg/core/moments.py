@@ -142,11 +142,11 @@ def _summed(
     if not len(positions):
         return Moments(0, 0.0, np.zeros(p + 1), np.zeros((p + 1, p + 1)))
     if is_sparse(x):
-        x, y = x[positions].tocsr(), y[positions]
+        x, y = x[positions], y[positions]
         weights = np.ones(len(y)) if weights is None else weights[positions]
         if x.size < 0.05 * len(y) * p:
             return _sparse_summed(x, y, weights)
-        positions = np.arange(len(y))
+        x, positions = x.tocsr(), np.arange(len(y))
     first = positions[:1] if weights is None else positions[[weights[positions].argmax()]]
     origin = np.append(take_rows(x, first), y[first])
     sums = np.zeros((p + 2, p + 1))
