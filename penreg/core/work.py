@@ -1,4 +1,4 @@
-"""Threads, progress and Ctrl-C, for every fit.
+"""Threads and Ctrl-C, for every fit.
 
 A public call opens `working`. Below it, `parallel` spreads independent pieces over threads while
 the caller's thread waits, draws the progress bar and stays free to take Ctrl-C. BLAS runs on one
@@ -9,22 +9,20 @@ import atexit
 import os
 import sys
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
-from functools import cache
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
-import scipy.linalg  # noqa: F401  (its BLAS must be loaded before threadpoolctl looks)
-from threadpoolctl import ThreadpoolController
 
 from penreg.core import checks
 from penreg.core.arrays import Floats
+from penreg.core.blas import serial_blas
+from penreg.core.progress import Bar, watched
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -33,76 +31,6 @@ R = TypeVar("R")
 STOP, DONE = 0, 1
 #: Estimated seconds of work below which starting threads costs more than it gains.
 WORTH_THREADS = 2e-3
-QUIET_SECONDS = 2.0
-
-
-def _in_notebook() -> bool:
-    return type(sys.stderr).__module__.startswith("ipykernel.")
-
-
-def _watched() -> bool:
-    """Whether a person is reading, in a notebook or a terminal."""
-    if _in_notebook():
-        return True
-    try:
-        return sys.stdout.isatty() and sys.stderr.isatty()
-    except (AttributeError, ValueError):  # A stream may be None, or closed.
-        return False
-
-
-class _NotebookLine:
-    """One output that each write replaces. A stream would keep every redraw in the saved file."""
-
-    encoding = "utf-8"
-
-    def __init__(self) -> None:
-        from IPython.display import display
-
-        self.output = display({"text/plain": ""}, raw=True, display_id=True)
-
-    def write(self, text: str) -> None:
-        self.output.update({"text/plain": text.strip()}, raw=True)
-
-
-class _Bar:
-    """A progress bar that appears once the work has proved long.
-
-    A fit has stages, such as the path and then its folds, whose lengths are not known ahead. The
-    bar fills once for each, and says so.
-    """
-
-    def __init__(self) -> None:
-        self.started = time.monotonic()
-        self.due = QUIET_SECONDS
-        self.stage, self.fraction = 1, 0.0
-        self.tqdm: Any = None
-
-    def show(self, fraction: float) -> None:
-        waited = time.monotonic() - self.started
-        if waited < self.due:
-            return
-        from tqdm import tqdm
-
-        self.due = waited + 0.1
-        if fraction < self.fraction - 0.25:
-            self.stage, self.fraction = self.stage + 1, 0.0
-        self.fraction = min(max(self.fraction, fraction), 1.0)
-        label = f"penreg {tqdm.format_interval(waited)}, stage {self.stage}"
-        if self.tqdm is None:
-            self.tqdm = tqdm(
-                desc=label,
-                total=1,
-                initial=self.fraction,
-                bar_format="{l_bar}{bar}|",
-                leave=False,
-                file=_NotebookLine() if _in_notebook() else sys.stderr,
-            )
-        self.tqdm.n = self.fraction
-        self.tqdm.set_description_str(label)
-
-    def close(self) -> None:
-        if self.tqdm is not None:
-            self.tqdm.close()
 
 
 class _Worker(threading.Thread):
@@ -116,7 +44,7 @@ class _Worker(threading.Thread):
         self.jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
 
     def run(self) -> None:
-        _serial_blas.extend_to_this_thread()
+        serial_blas.extend_to_this_thread()
         while job := self.jobs.get():
             job()
             del job  # It holds its results.
@@ -128,7 +56,7 @@ class _Task:
     def __init__(self, threads: int, parent: "_Task | None" = None) -> None:
         self.threads = threads
         self.parent = parent
-        self.bar: _Bar | None = None
+        self.bar: Bar | None = None
         self.quiet = False
         self.signals = np.zeros(2)
         self.pieces: list[_Task] = []
@@ -163,54 +91,6 @@ class _Task:
 _current: ContextVar[_Task | None] = ContextVar("task", default=None)
 
 
-class _SerialBlas:
-    """Keeps BLAS on one thread from the first fit's start to the last fit's end."""
-
-    def __init__(self) -> None:
-        self.reset()
-
-    def reset(self) -> None:
-        self.lock = threading.Lock()
-        self.users = 0
-
-    def __enter__(self) -> None:
-        with self.lock:
-            if not self.users:
-                self.before = [library.num_threads for library in _blas()]
-                _set_blas([1] * len(self.before))
-            self.users += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self.lock:
-            self.users -= 1
-            if not self.users:
-                _set_blas(self.before)
-
-    def extend_to_this_thread(self) -> None:
-        """MKL and OpenMP keep a setting for each thread."""
-        with self.lock:
-            if self.users:
-                _set_blas([1] * len(self.before))
-
-
-@cache
-def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas").lib_controllers
-
-
-def _set_blas(counts: list[int]) -> None:
-    for library, count in zip(_blas(), counts, strict=True):
-        library.set_num_threads(count)
-        # Recent threadpoolctl ignores other threads until this one gives up its claim.
-        if hasattr(library, "clear_controlling_thread"):
-            library.clear_controlling_thread()
-
-
-_serial_blas = _SerialBlas()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_serial_blas.reset)
-
-
 @contextmanager
 def working(n_jobs: int | None = None, progress: bool = True) -> Iterator[None]:
     """Set the threads (None or -1: every core) and progress bar. The outermost call decides."""
@@ -220,10 +100,10 @@ def working(n_jobs: int | None = None, progress: bool = True) -> Iterator[None]:
         yield
         return
     task = _Task(threads)
-    task.bar, task.quiet = _Bar() if shown and _watched() else None, not shown
+    task.bar, task.quiet = Bar() if shown and watched() else None, not shown
     token = _current.set(task)
     try:
-        with _serial_blas:
+        with serial_blas:
             yield
     finally:
         task.dismiss()

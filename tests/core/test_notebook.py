@@ -15,7 +15,7 @@ def test_a_notebook_gets_one_line_of_progress_that_ends_empty(monkeypatch):
     stream = type("OutStream", (io.StringIO,), {"__module__": "ipykernel.iostream"})()
     monkeypatch.setattr(sys, "stderr", stream)
     monkeypatch.setitem(sys.modules, "IPython.display", SimpleNamespace(display=display))
-    monkeypatch.setattr(work, "QUIET_SECONDS", 0)
+    monkeypatch.setattr("penreg.core.progress.QUIET_SECONDS", 0)
     with work.working():
         work.checkpoint(0.5)
     (texts,) = outputs

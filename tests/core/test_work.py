@@ -7,7 +7,6 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from penreg import PenregError
-from penreg.core import work
 from penreg.core.work import checkpoint, parallel, working
 
 
@@ -98,7 +97,7 @@ class Terminal(io.StringIO):
 def test_the_bar_shows_only_for_long_work_that_is_watched(
     monkeypatch, stream, progress, quiet, shown
 ):
-    monkeypatch.setattr(work, "QUIET_SECONDS", quiet)
+    monkeypatch.setattr("penreg.core.progress.QUIET_SECONDS", quiet)
     monkeypatch.setattr(sys, "stdout", stream())
     monkeypatch.setattr(sys, "stderr", stream())
     with working(progress=progress):

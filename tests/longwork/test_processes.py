@@ -37,14 +37,14 @@ def test_ctrl_c_stops_an_endless_search_and_later_fits_are_right(tmp_path):
         return penreg.best_subset("wage ~ .", penreg.datasets.load("CPS85")).params
 
     before = small()
-    show = work._Bar.show
+    show = work.Bar.show
 
     def interrupt_once_under_way(bar, fraction):
         if 0 < fraction < 0.5 and any(t.name == "penreg" for t in threading.enumerate()):
-            work._Bar.show = show
+            work.Bar.show = show
             ctrl_c()
 
-    work._Bar.show, work._watched = interrupt_once_under_way, lambda: True
+    work.Bar.show, work.watched = interrupt_once_under_way, lambda: True
     rng = np.random.default_rng(1)
     x = rng.normal(size=(100, 70)) + rng.normal(size=(100, 1))
     try:
