@@ -60,9 +60,20 @@ class Triangle:
         return float(self.r[:, -1] @ self.r[:, -1])
 
     @property
+    def inflation(self) -> float:
+        """The largest variance inflation among the columns that vary, the response included."""
+        norms = np.linalg.norm(self.r, axis=0)
+        varying = norms > 0
+        square = self.r if varying.all() else upper(self.r[:, varying])
+        if not square.size or len(square) < varying.sum():
+            return np.inf
+        inverse, failed = lapack.inverse(square / norms[varying])
+        return np.inf if failed else float(np.einsum("ij,ij->i", inverse, inverse).max())
+
+    @property
     def well_conditioned(self) -> bool:
         """Whether cross-products keep enough digits to stand in for the rows."""
-        return _inflation(self.r) < MOST_INFLATION
+        return self.inflation < MOST_INFLATION
 
     def with_intercept(self, intercept: bool) -> "Triangle":
         """A centred factor as it is, or moved to the origin for a model without an intercept."""
@@ -198,17 +209,6 @@ def _from_moments(moments: Moments) -> Triangle:
         pivoted, order = lapack.pivoted_cholesky(correlations, (len(norms) + 16) * ROUNDING)
         r = upper(pivoted[: moments.count - 1, np.argsort(order)])
     return Triangle(r * norms, moments.mean, moments.weight, moments.count)
-
-
-def _inflation(r: Floats) -> float:
-    """The largest variance inflation among the columns that vary, the response included."""
-    norms = np.linalg.norm(r, axis=0)
-    varying = norms > 0
-    square = r if varying.all() else upper(r[:, varying])
-    if not square.size or len(square) < varying.sum():
-        return np.inf
-    inverse, failed = lapack.inverse(square / norms[varying])
-    return np.inf if failed else float(np.einsum("ij,ij->i", inverse, inverse).max())
 
 
 def _from_rows(rows: Rows) -> Triangle:

@@ -6,7 +6,7 @@ import numpy as np
 
 from penreg.core.arrays import Floats
 from penreg.core.components import Components
-from penreg.core.moments import Moments, shape
+from penreg.core.moments import Data, Moments, shape
 from penreg.core.path import Path
 from penreg.core.rows import Rows
 from penreg.core.validation import Validation
@@ -72,7 +72,7 @@ def tune_components(split: Split, recipe: Recipe, keep: bool = False) -> Tuned:
         moments = split.whole
         components = find_components(rows, moments, recipe)
         variance = moments.cross[-1, -1] / moments.weight
-    path = _path(components, len(components), rows)
+    path = _path(components, len(components), rows or moments)
     if not split.n_folds or not len(components):
         return Tuned(components, path, None, None, float(variance), moments)
     trial = _Trial(split, replace(recipe, most=len(components)), turned, keep)
@@ -94,13 +94,15 @@ def one_sigma(y: Floats, held_out: Floats) -> tuple[int, Floats, Floats]:
     return int(within.argmax()), errors, sigmas
 
 
-def _path(components: Components, last: int, rows: Rows | None) -> Path:
-    """The regressions, with the error of nearly exact ones taken from the rows."""
+def _path(components: Components, last: int, data: Data | None) -> Path:
+    """The regressions, with the error of nearly exact ones taken from the rows or their root."""
     path = components.path(last)
     close = np.flatnonzero(path.deviance < _NEARLY * path.null_deviance)
-    if rows and len(close):
-        errors = rows.y[:, None] - path.select(close).link(rows.x, rows.offset)
-        path.deviance[close] = rows.w @ errors**2
+    if isinstance(data, Rows) and len(close):
+        errors = data.y[:, None] - path.select(close).link(data.x, data.offset)
+        path.deviance[close] = data.w @ errors**2
+    elif isinstance(data, Moments) and len(close):
+        path.deviance[close] = data.rss(path.select(close))
     return path
 
 
@@ -132,7 +134,7 @@ class _Trial:
             components, train = self._tall(rows, fold.number, fold.train)
         if rows and train:
             rows, fold = replace(rows, x=train.x), replace(fold, test=None)
-        path = _path(components, recipe.most, train)
+        path = _path(components, recipe.most, train if rows else fold.train)
         result = score(path, fold, rows, SQUARED_ERROR, self.split.grouped, self.keep)
         errors = path.deviance + (result.weights @ result.losses if result.weights.any() else 0)
         return result, errors / (components.weight + result.weights.sum())

@@ -135,6 +135,26 @@ def test_nearly_dependent_columns_keep_their_digits(data, spread, formula):
     assert_frame_equal(ours, theirs, rtol=1e-8)
 
 
+@pytest.mark.parametrize("method", [penreg.pcr, penreg.plsr])
+@pytest.mark.parametrize("formula", ["y ~ x + I(x + z / 1e6) + k", "I(x + y / 1e7) ~ x + z"])
+def test_components_of_nearly_dependent_columns_keep_their_digits(data, spread, method, formula):
+    ours, theirs = (method(formula, d, cv="fold") for d in (spread(data), data))
+    assert_frame_equal(ours.path, theirs.path, rtol=1e-7, atol=1e-12)
+    assert_frame_equal(ours.cv, theirs.cv, rtol=1e-7, atol=0)
+
+
+@pytest.mark.parametrize("method", [penreg.lasso, penreg.ridge])
+def test_lambda_zero_is_lm_or_is_refused(data, spread, method):
+    formula = "y ~ x + I(x + z / 1e6)"
+    expected = penreg.lm(formula, data).params
+    for lam in 0, [1, 0]:
+        assert_allclose(method(formula, spread(data), lam=lam).at(0).params, expected, rtol=1e-7)
+    with pytest.raises(penreg.PenregError, match="Fit again with lam=0"):
+        method(formula, spread(data)).at(0)
+    plain = "y ~ x + z"
+    assert_allclose(method(plain, spread(data)).at(0).params, penreg.lm(plain, data).params)
+
+
 def test_drawn_folds_are_repeatable_even_and_follow_the_seed(data, spread):
     def curve(**options):
         return penreg.lasso(FORMULA, spread(data), **options).cv

@@ -98,7 +98,7 @@ class _ComponentModel(Model[ComponentResults]):
         self.options = ComponentOptions.checked(self.partial, ncomp, scale)
 
     def _fit(self, cv: Any, seed: int) -> ComponentResults:
-        training, split = prepare(self.source, cv, seed, draw="pls")
+        training, split = prepare(self.source, cv, seed, draw="pls", factored=True)
         drawn = isinstance(cv, Real) or (isinstance(cv, str) and cv == "loo")
         fit = fit_components(training, split, self.options, "random" if drawn else "user supplied")
         if fit.validation:

@@ -61,7 +61,10 @@ class PenalizedModel(Model[PenalizedResults]):
         require_gaussian(self.source, family.name, options.measure)
         # A column of fold labels is no predictor, even when one lambda leaves it unused.
         folds = None if options.single and (not isinstance(cv, str) or cv == "loo") else cv
-        training, split = prepare(self.source, folds, seed, response=family.response, sparse=True)
+        unpenalised = options.grid.values is not None and options.grid.values[-1] == 0
+        training, split = prepare(
+            self.source, folds, seed, response=family.response, sparse=True, factored=unpenalised
+        )
         if options.single:
             training, split = replace(training, folds=None), split.undivided()
         if not training.spec.names:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from penreg.core.errors import PenregError
 from penreg.core.families import GAUSSIAN, Family
 from penreg.core.moments import Data, Moments
 from penreg.core.path import Path
@@ -13,9 +14,12 @@ from penreg.solvers.elastic_net import path_seconds, solve_path
 from penreg.solvers.grid import Grid
 from penreg.solvers.penalty import Penalty
 from penreg.solvers.refit import refit
+from penreg.solvers.triangle import Triangle
 from penreg.tuning.relax import blend, measured
 
 _NEAR_ZERO = 1e-3
+#: Up to this variance inflation, cross-products keep about eight digits of a least-squares fit.
+_MOST_INFLATION = 1e7
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +43,10 @@ class Problem:
         def solve() -> tuple[Path, Path | None]:
             path = solve_path(data, self.family, self.penalty, grid)
             last = None
-            if rows and isinstance(data, Moments) and path.tuning[-1] == 0 and self._plain:
+            if isinstance(data, Moments) and path.tuning[-1] == 0 and self._plain:
                 # Cross-products hold half the digits of the rows, too few to agree with lm.
                 free = replace(self.penalty, mix=1.0)
-                last = solve_path(rows, self.family, free, Grid(np.zeros(1)))
+                last = solve_path(rows or _precise(data), self.family, free, Grid(np.zeros(1)))
                 path = _ending_with(path, last)
             if not self.gammas:
                 return path, None
@@ -74,6 +78,16 @@ class Problem:
     def _plain(self) -> bool:
         """Whether the loss is squared error, and no coefficient has a limit."""
         return self.family == GAUSSIAN and self.penalty.lower is None and self.penalty.upper is None
+
+
+def _precise(moments: Moments) -> Moments:
+    """The moments of rows that are not at hand, if they keep enough digits for lambda 0."""
+    if moments.root is None and Triangle.of(moments).inflation > _MOST_INFLATION:
+        raise PenregError(
+            "The variables are too nearly dependent to reach lambda 0 from this fit's "
+            "cross-products. Fit again with lam=0, or use lm."
+        )
+    return moments
 
 
 def _ending_with(path: Path, last: Path) -> Path:

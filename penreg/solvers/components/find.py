@@ -120,7 +120,8 @@ def find_components(rows: Rows | None, moments: Moments | None, recipe: Recipe) 
         if rows is None:
             assert moments
             found = _from_products(moments, recipe)
-            return _factored(moments, recipe, 1e-7) if found is None else found
+            doubt = 1e-7 if moments.root is None else 0.0
+            return _factored(moments, recipe, doubt) if found is None else found
         if moments is None and is_wide(rows, recipe):
             return turned_components(rows, recipe)[0]
         found = from_moments(moments or Moments.of(rows), recipe)
