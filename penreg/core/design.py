@@ -42,6 +42,7 @@ class Design:
     index : The caller's index, for all the rows given.
     notes : Sentences for the summary, on rows dropped and on suspicious columns.
     digest : The `column_digest` of ``rows.x`` where that is the caller's memory; otherwise None.
+    counted : The labels of a response's columns of counts, if each has its own.
     """
 
     rows: Rows
@@ -51,6 +52,7 @@ class Design:
     tally: Tally
     notes: tuple[str, ...] = ()
     digest: Floats | None = None
+    counted: tuple[object, ...] = ()
 
     @property
     def labels(self) -> pd.Index:

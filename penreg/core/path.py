@@ -1,11 +1,13 @@
 """A sequence of linear models along one tuning axis."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from penreg.core.arrays import Floats, Ints, Matrix, is_sparse, take_rows
+from penreg.core.errors import DataError
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +114,11 @@ class Path:
         self, x: Matrix, offset: Floats | None = None, positions: Ints | None = None
     ) -> Floats:
         """The linear predictor, (n, L) or (n, L, K), for all rows or those at `positions`."""
+        if offset is not None and offset.shape[1:] != self.intercepts.shape[1:]:
+            given, fitted = (math.prod(a.shape[1:]) for a in (offset, self.intercepts))
+            raise DataError(
+                f"The offset must have as many columns as that of the fit: {fitted}, not {given}."
+            )
         few = 4 * len(self.columns) < self.width
         coefs = self.coefs if few else self.dense()
         if is_sparse(x):

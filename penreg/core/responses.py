@@ -16,6 +16,8 @@ def coded(design: Design, family: Family) -> Rows:
     rows = design.rows
     if family == GAUSSIAN:
         return rows
+    if family in (POISSON, BINOMIAL):
+        require_one_offset(rows)
     if family == POISSON:
         _require_counts(design)
         if not rows.w @ rows.y > 0:
@@ -37,13 +39,19 @@ def coded(design: Design, family: Family) -> Rows:
     return Rows(rows.x, shares, weights, rows.offset)
 
 
+def require_one_offset(rows: Rows) -> None:
+    """Refuse an offset of several columns."""
+    if rows.offset is not None and rows.offset.ndim > 1:
+        raise DataError(f"The offset has {rows.offset.shape[1]} columns, but this fit takes one.")
+
+
 def class_labels(design: Design, family: Family) -> tuple[object, ...]:
-    """The user's labels of the classes. Columns of multinomial counts are numbered from 1."""
+    """The user's labels of the classes. Columns of counts without names are numbered from 1."""
     if design.spec.classes:
         return design.spec.classes
     if family == BINOMIAL:
         return "failure", "success"
-    return tuple(range(1, design.rows.y.shape[1] + 1))
+    return design.counted or tuple(range(1, design.rows.y.shape[1] + 1))
 
 
 def check_folds(design: Design, family: Family, trains: Iterable[tuple[object, Ints]]) -> None:

@@ -15,6 +15,7 @@ from penreg.core.errors import DataError
 from penreg.core.rows import Rows
 from penreg.core.spec import DesignSpec
 from penreg.formula import selection
+from penreg.formula.classes import with_classes
 from penreg.formula.matrix import canonical
 from penreg.formula.table import Table, aligned, is_sequence, is_table, library, read_column
 from penreg.formula.values import Value, odd_one
@@ -93,7 +94,8 @@ class ArrayInput:
         weights, offset = (None if v is None else v[kept] for v in (weights, offset))
         rows = Rows(x if whole else copy_rows(x, kept), y, weights, offset)
         digest = faults.digest if whole else None
-        return Design(rows, spec, kept, index, tally, selection.row_notes(tally), digest)
+        design = Design(rows, spec, kept, index, tally, selection.row_notes(tally), digest)
+        return with_classes(design, endog, self.offset, self.endog)
 
     def per_row(self, value: Any, name: str, design: Design) -> Any:
         """A column's name, a Series or an array with an entry a row, cut down to the kept rows."""

@@ -13,6 +13,7 @@ from penreg.core.errors import DataError, FormulaError
 from penreg.core.rows import Rows
 from penreg.core.spec import DesignSpec
 from penreg.formula import coding, matrix, misread, selection, suspects
+from penreg.formula.classes import with_classes
 from penreg.formula.evaluate import Evaluator
 from penreg.formula.frame import Frame, encode
 from penreg.formula.parser import Formula, parse_expression, parse_formula
@@ -77,7 +78,7 @@ class FormulaInput:
         """
         kept = self.checked_rows(reserved, keep_weightless)
         spec = self.learn(kept, sparse=sparse, keep_unused=keep_unused)
-        return assemble(spec, kept, response)
+        return with_classes(assemble(spec, kept, response), kept.response, self.offset)
 
     def expansion(self, reserved: Collection[str] = ()) -> Expansion:
         """The formula's terms, with ``.`` spelt out. No column is read."""

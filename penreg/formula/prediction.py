@@ -1,6 +1,6 @@
 """The matrix for new rows, from a spec alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from penreg.core.arrays import Bools, Floats, Ints, Matrix
 from penreg.core.errors import DataError, listing, suggestion
 from penreg.core.spec import DesignSpec
 from penreg.formula import matrix, selection
+from penreg.formula.classes import in_class_order
 from penreg.formula.evaluate import Evaluator
 from penreg.formula.frame import Frame, encode
 from penreg.formula.from_arrays import copy_rows, read_exog, scan
@@ -45,7 +46,8 @@ def new_rows(spec: DesignSpec, data: Any, offset: Any = None) -> NewRows:
     if offset is not None and not spec.needs_offset:
         reason = "reads its offset from the new rows" if spec.offsets else "has no offset"
         raise DataError(f"The model {reason}, so leave offset= out.")
-    return (_from_arrays if spec.formula is None else _from_formula)(spec, data, offset)
+    new = (_from_arrays if spec.formula is None else _from_formula)(spec, data, offset)
+    return replace(new, offset=in_class_order(new.offset, offset, spec.classes))
 
 
 def _from_formula(spec: DesignSpec, data: Any, offset: Any) -> NewRows:

@@ -176,7 +176,7 @@ def read_column(column: Any, name: str) -> Value:
     if isinstance(dtype, pd.ArrowDtype) and str(dtype).startswith("dictionary"):
         return read_column(column.__arrow_array__(), name)
     if isinstance(dtype, pd.CategoricalDtype):
-        levels = tuple(map(_label, dtype.categories.tolist()))
+        levels = tuple(map(plain_label, dtype.categories.tolist()))
         return Value("factor", column.codes, True, levels, bool(dtype.ordered))
     if dtype.kind in "biuf":
         return _read_numbers(column)
@@ -278,11 +278,12 @@ def _read_objects(column: Any, name: str) -> Value:
     if found == "string":
         return Value("text", codes, True, tuple(map(str, labels)))
     places: dict[str, int] = {}
-    merged = [places.setdefault(level_name(_label(label)), len(places)) for label in labels]
+    merged = [places.setdefault(level_name(plain_label(label)), len(places)) for label in labels]
     return Value("text", np.array([*merged, -1])[codes], True, tuple(places))
 
 
-def _label(label: Any) -> Label:
+def plain_label(label: Any) -> Label:
+    """A level or a column's label as text, a number or a truth value."""
     if isinstance(label, np.generic) and label.dtype.kind in "biuf":
         label = label.item()
     if isinstance(label, bytes):

@@ -8,6 +8,7 @@ import pandas as pd
 
 from penreg.core.design import Design, Tally
 from penreg.core.errors import DataError, PenregError
+from penreg.core.responses import require_one_offset
 from penreg.core.rows import Rows
 from penreg.core.spec import DesignSpec
 from penreg.tuning.folds import Folds
@@ -73,12 +74,11 @@ class Training:
 def require_variation(design: Design) -> None:
     """Refuse a numeric response that leaves nothing to explain."""
     rows = design.rows
+    require_one_offset(rows)
     y = rows.y if rows.weights is None else rows.y[rows.weights > 0]
     if rows.offset is None:
         if y.min() == y.max():
             raise nothing_to_explain(design.spec, y.flat[0], len(y))
-    elif rows.offset.ndim > 1:
-        raise DataError(f"The offset has {rows.offset.shape[1]} columns, but this fit takes one.")
     elif np.ptp(rows.target[rows.w > 0]) <= _ROUNDING * np.abs(y).max():
         raise nothing_to_explain(design.spec, 0, len(y))
 

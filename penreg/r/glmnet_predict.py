@@ -171,9 +171,7 @@ def _predictions(
             if fit.offset
             else "The model has no offset, so leave newoffset out."
         )
-    new = new_rows(fit._setup.design.spec, newx, newoffset)
-    if new.offset is not None and new.offset.shape[1:] != path.intercepts.shape[1:]:
-        raise PenregError("newoffset must have as many columns as the offset of the fit had.")
+    new = new_rows(replace(fit._setup.design.spec, classes=fit._setup.classnames), newx, newoffset)
     found = path.link(new.x, new.offset)
     if kind == "class":
         positions = family.classify(found)

@@ -101,8 +101,7 @@ class Setup:
         """The classes in R's order: the user's labels, or those of the columns of counts."""
         if self.family.response != "classes" or self.design.spec.classes:
             return self.design.spec.classes
-        numbers = range(1, self.design.rows.y.shape[1] + 1)
-        return tuple(getattr(self.source.endog, "columns", numbers))
+        return self.design.counted or tuple(range(1, self.design.rows.y.shape[1] + 1))
 
     def solve(self, data: Data) -> Paths:
         """The fit to some of the rows. An error if it has no model at all."""

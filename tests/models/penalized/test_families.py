@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from penreg import Lasso, PenregError, PenregWarning, lasso
+from penreg import Lasso, PenregError, PenregWarning, lasso, r
 
 
 @pytest.mark.parametrize(
@@ -141,3 +141,56 @@ def test_sparse_data_fits_validates_and_predicts_as_dense_data_does(family, xy):
     assert_allclose(thin.at(0.07).fittedvalues, dense.at(0.07).fittedvalues, atol=1e-5)
     assert_allclose(thin.criteria, dense.criteria, rtol=1e-4, atol=1e-6)
     assert thin.notes == dense.notes
+
+
+def test_columns_of_counts_name_the_classes(cps):
+    fit = lasso("cbind(educ, years = age, exper) ~ wage", cps, family="multinomial", lam=0.001)
+    assert fit.params.columns.tolist() == ["educ", "years", "exper"]
+    assert fit.predict(cps.head(1), which="class").tolist() == ["years"]
+    codes, x = cps.sector.cat.codes.astype(int) % 3, cps[["educ", "wage"]]
+    plain, one_hot = (
+        Lasso(y, x, family="multinomial", lam=0.01).fit().predict(x, which="class")
+        for y in (codes, pd.get_dummies(codes))
+    )
+    pd.testing.assert_series_equal(one_hot, plain)
+
+
+@pytest.mark.parametrize("door", ["formula", "arrays", "r"])
+def test_a_frame_of_offsets_is_matched_to_the_classes_by_name(door, cps):
+    x, classes = cps[["educ", "age"]], cps.race.cat.categories.tolist()
+    offset = pd.DataFrame(np.random.default_rng(1).normal(size=(len(x), len(classes))))
+    offset.columns = classes
+
+    def predicted(old, new):
+        if door == "r":
+            fit = r.glmnet(x, cps.race, family="multinomial", offset=old, lambda_=0.01)
+            return r.predict(fit, x, newoffset=new)
+        options = {"family": "multinomial", "offset": old, "lam": 0.01}
+        if door == "formula":
+            return lasso("race ~ educ + age", cps, **options).predict(x, offset=new)
+        return Lasso(cps.race, x, **options).fit().predict(x, offset=new)
+
+    expected, turned = predicted(offset.to_numpy(), offset.to_numpy()), offset.iloc[:, ::-1]
+    assert_allclose(predicted(turned, offset), expected)
+    assert_allclose(predicted(offset, turned), expected)
+
+
+@pytest.mark.parametrize(
+    ("response", "family", "width"),
+    [
+        ("wage", "gaussian", 1),
+        ("exper", "poisson", 1),
+        ("union", "binomial", 1),
+        ("sector", "multinomial", 8),
+    ],
+)
+def test_an_offset_of_the_wrong_width_is_refused(response, family, width, cps):
+    x, y, n = cps[["educ", "age"]], cps[response], len(cps)
+    fit = Lasso(y, x, family=family, offset=np.zeros((n, width)), lam=0.01).fit()
+    for wrong in {1, 2, 3} - {width}:
+        with pytest.raises(PenregError, match=f"fit: {width}, not {wrong}"):
+            fit.predict(x.head(1), offset=np.zeros((1, wrong)))
+        with pytest.raises(PenregError, match=r"offset.*column"):
+            Lasso(y, x, family=family, offset=np.zeros((n, wrong))).fit()
+        with pytest.raises(PenregError, match=r"offset.*column"):
+            r.glmnet(x, y, family=family, offset=np.zeros((n, wrong)))
