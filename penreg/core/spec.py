@@ -108,7 +108,7 @@ class DesignSpec:
     variables, columns, learned : What the terms multiply, what that reads, and its frozen state.
     offsets : The source of each offset that is read from the rows.
     needs_offset : Whether the fit was given offset values, so that new rows need them too.
-    named : Whether a fit to arrays had column names, by which a new frame is matched.
+    named : Whether a fit to arrays had column labels, by which a new frame is matched.
     sparse : Whether a formula's matrix is built sparse.
     function_names : The functions that the formula takes from `env`.
     functions : Those functions. It is the one field that is not plain data.

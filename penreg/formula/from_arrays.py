@@ -88,7 +88,7 @@ class ArrayInput:
             flag("intercept", self.intercept),
             classes=classes,
             needs_offset=offset is not None,
-            named=bool(names),
+            named=is_table(self.exog) or bool(names),
         )
         whole = np.array_equal(kept, np.arange(len(index)))
         weights, offset = (None if v is None else v[kept] for v in (weights, offset))
@@ -170,7 +170,7 @@ def _read_table(
         names = [column for column in names if column not in without]
     frame, named = table.data, True
     if isinstance(frame, pd.DataFrame):
-        named = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
+        named = not frame.columns.equals(pd.RangeIndex(len(names)))
         if names != table.names and len(table.keys) == len(table.names):
             frame = frame[[table.keys[column] for column in names]]
         kinds = set(frame.dtypes.tolist())

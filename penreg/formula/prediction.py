@@ -13,7 +13,7 @@ from penreg.formula import matrix, selection
 from penreg.formula.classes import in_class_order
 from penreg.formula.evaluate import Evaluator
 from penreg.formula.frame import Frame, encode
-from penreg.formula.from_arrays import copy_rows, read_exog, scan
+from penreg.formula.from_arrays import copy_rows, numbered, read_exog, scan
 from penreg.formula.parser import parse_expression
 from penreg.formula.table import Table, aligned, is_table, read_column
 
@@ -98,7 +98,10 @@ def _by_name(spec: DesignSpec, table: Table) -> tuple[str, ...] | None:
     """The columns to pick, or None to take them by position."""
     if tuple(table.names) == spec.names:
         return None
-    absent = [name for name in spec.names if name not in table]
+    wanted = spec.names
+    if spec.named and _has_default_labels(spec, table):
+        wanted = tuple(map(str, range(len(wanted))))
+    absent = [name for name in wanted if name not in table]
     if absent and not spec.named:
         return None
     if absent:
@@ -108,7 +111,15 @@ def _by_name(spec: DesignSpec, table: Table) -> tuple[str, ...] | None:
         )
     if len(set(spec.names)) < len(spec.names):
         raise DataError("The model has repeated column names, so give the same columns in order.")
-    return spec.names
+    return wanted
+
+
+def _has_default_labels(spec: DesignSpec, table: Table) -> bool:
+    """Whether `table` labels from 0, as pandas does, the columns that the fit numbered from 1."""
+    names = spec.names
+    if not names or names[0] in table or names != numbered(names[0][:1], len(names)):
+        return False
+    return any(name.isdigit() for name in table.names)
 
 
 def _given_offset(offset: Any, data: Any, index: pd.Index, labelled: bool) -> Floats | None:

@@ -89,9 +89,10 @@ def library(data: Any) -> str:
 
 def is_table(data: Any) -> bool:
     """Whether `data` has named columns."""
-    return isinstance(data, pd.DataFrame | Mapping) or (
-        library(data) in ("polars", "pyarrow") and len(getattr(data, "shape", ())) == 2
-    )
+    if library(data) in ("polars", "pyarrow"):
+        return len(getattr(data, "shape", ())) == 2
+    # A sparse matrix in the DOK format is a dict.
+    return isinstance(data, pd.DataFrame | Mapping) and library(data) != "scipy"
 
 
 def _layout(data: Any) -> tuple[list[Any], pd.Index, bool]:

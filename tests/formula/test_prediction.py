@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
 import penreg
+import penreg.r
 from penreg import DataError
 from penreg.formula import ArrayInput, FormulaInput, new_rows
 
@@ -152,3 +154,20 @@ def test_a_fold_whose_weights_are_all_zero_is_left_out_of_the_mean(data):
     data["fold"] = np.arange(30) % 5
     weighted = penreg.lasso("y ~ x + k", data, cv="fold", weights=1.0 * (data.fold != 2))
     assert_allclose(weighted.cv, penreg.lasso("y ~ x + k", data[data.fold != 2], cv="fold").cv)
+
+
+def test_a_frame_with_default_labels_is_matched_by_them():
+    x = pd.DataFrame(np.random.default_rng(1).normal(size=(30, 3)))
+    y = x @ [1, 2, 3]
+    fit, ported = penreg.Lasso(y, x, lam=0.1).fit(), penreg.r.glmnet(x, y)
+    for new in (x, x[[2, 1, 0]], x.assign(extra=1)[["extra", 1, 0, 2]]):
+        assert_allclose(fit.predict(new), fit.predict(x.to_numpy()))
+        assert_allclose(penreg.r.predict(ported, new), penreg.r.predict(ported, x.to_numpy()))
+    with pytest.raises(DataError, match="has no column '0', '1', '2'"):
+        fit.predict(x.set_axis([5, 6, 7], axis=1))
+
+
+def test_a_dictionary_of_keys_is_a_matrix_and_not_a_table():
+    x = pd.DataFrame(np.random.default_rng(1).normal(size=(30, 3)), columns=list("abc"))
+    fit = penreg.Lasso(x.a + x.b, x, lam=0.1).fit()
+    assert_allclose(fit.predict(sparse.dok_array(x.to_numpy())), fit.predict(x))
