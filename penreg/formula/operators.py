@@ -124,6 +124,7 @@ def _compare(operator: str, left: Value, right: Value) -> Value:
 
 def _ranked(left: Value, right: Value, ordering: bool) -> list[Value]:
     """Text or factors as numbers that compare in the same way."""
+    _check_truth_spelling(left, right)
     pair = [as_coded(left), as_coded(right)]
     order: Sequence[Any] = list({level_key(level) for value in pair for level in value.levels})
     if ordering and (left.ordered or right.ordered):
@@ -140,10 +141,24 @@ def _ranked(left: Value, right: Value, ordering: bool) -> list[Value]:
     ]
 
 
+def _check_truth_spelling(left: Value, right: Value) -> None:
+    """Refuse a test that could only fail. Dask makes such text of a logical column with gaps."""
+    text, other = (left, right) if left.coded else (right, left)
+    if other.coded or other.missing().all():
+        return
+    for word in ("True", "False", "true", "false"):
+        if word in text.levels:
+            raise Unusable(
+                f"the text {word!r} equals no logical value or number. Compare text with text, "
+                "or give the column the dtype 'boolean' when you read it"
+            )
+
+
 def _member(left: Value, right: Value) -> Value:
     if right.per_row:
         raise Unusable("the right side of %in% must be a constant, such as c(1, 2)")
     if left.coded or right.coded:
+        _check_truth_spelling(left, right)
         choices = as_coded(right)
         levels = [choices.levels[code] for code in choices.data if code >= 0]
         found = recode(left, levels, strict=False) >= 0

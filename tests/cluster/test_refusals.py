@@ -154,3 +154,12 @@ def test_folds_need_three_rows_each(data, spread):
 def test_what_needs_the_training_rows_says_so(data, spread, name):
     with pytest.raises(PenregError, match=f"{name} needs the training rows"):
         getattr(penreg.lasso("y ~ x + z", spread(data)), name)
+
+
+@pytest.mark.parametrize("condition", ["flag != TRUE", "flag == 1", "flag %in% c(FALSE)"])
+def test_a_logical_column_that_dask_made_text_is_not_silently_unequal(condition, data, spread):
+    data["flag"] = data.flag.astype(object).where(data.k > 1)
+    with pytest.raises(PenregError, match="dtype 'boolean'"):
+        penreg.lm("y ~ x", spread(data), subset=condition)
+    mended = penreg.lm("y ~ x", spread(data.astype({"flag": "boolean"})), subset=condition)
+    pd.testing.assert_series_equal(mended.params, penreg.lm("y ~ x", data, subset=condition).params)
