@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from penreg.core.errors import PenregError, warn
+from penreg.core.spec import DesignSpec
 from penreg.models.keywords import named_keywords
 from penreg.models.lm import LinearResults
 from penreg.models.lm.inference import f_test
@@ -71,7 +72,7 @@ def _comparison(fits: list[LinearResults]) -> pd.DataFrame:
     for number, (before, after) in enumerate(pairwise(fits), 1):
         _check_comparable(before, after, f"Fits {number} and {number + 1}")
     df_resid, rss = np.array([f.df_resid for f in fits]), np.array([f.ssr for f in fits])
-    df, gains = -np.diff(df_resid, prepend=np.nan), -np.diff(rss, prepend=np.nan)
+    df, gains = np.diff(-df_resid, prepend=np.nan), np.diff(-rss, prepend=np.nan)
     largest = fits[df_resid.argmin()]
     f, p = f_test(gains, df, largest.scale, largest.df_resid)
     columns = {"df_resid": df_resid, "ssr": rss, "df_diff": df, "ss_diff": gains}
@@ -89,13 +90,41 @@ def _check_comparable(a: LinearResults, b: LinearResults, pair: str) -> None:
         )
     if not np.isclose(a.triangle.weight, b.triangle.weight, rtol=1e-9, atol=0):
         raise PenregError(f"{pair} have different weights.")
-    if not (a.training.design and b.training.design):
-        return
-    first, second = a.training.design.rows, b.training.design.rows
-    if not np.array_equal(np.sort(first.y), np.sort(second.y)):
+    if _values_differ(a, b):
         raise PenregError(f"{pair} use different rows: the values of {responses[0]} differ.")
-    if np.array_equal(first.y, second.y):
+    first, second = (fit.training.design and fit.training.design.rows for fit in (a, b))
+    if first and second and np.array_equal(first.y, second.y):
         # By Pythagoras, nested fits lie as far apart as their residual sums of squares.
         distance = first.w @ (a.fittedvalues.to_numpy() - b.fittedvalues.to_numpy()) ** 2
         if abs(distance - abs(a.ssr - b.ssr)) > 1e-5 * max(a.ssr, b.ssr, 1e-12 * a.triangle.tss):
             warn(f"{pair} are not nested, so the F test between them is not valid.")
+    elif not _nested_by_name(a, b):
+        warn(
+            f"{pair} are not nested, to judge by their terms. The F test between them is valid "
+            "only if one is a special case of the other."
+        )
+
+
+def _values_differ(a: LinearResults, b: LinearResults) -> bool:
+    """Whether the responses are known to differ: by the rows, or else by their sum of squares."""
+    if a.training.design and b.training.design:
+        first, second = a.training.design.rows, b.training.design.rows
+        return not np.array_equal(np.sort(first.y), np.sort(second.y))
+    one, other = a.training.spec, b.training.spec
+    if one.needs_offset or other.needs_offset:
+        return False
+    if (one.intercept, one.offsets) != (other.intercept, other.offsets):
+        return False
+    return not np.isclose(a.solution.null_deviance, b.solution.null_deviance, rtol=1e-6, atol=0)
+
+
+def _nested_by_name(a: LinearResults, b: LinearResults) -> bool:
+    one, other = a.training.spec, b.training.spec
+    first, second = _term_set(one), _term_set(other)
+    same_offset = (one.offsets, one.needs_offset) == (other.offsets, other.needs_offset)
+    return same_offset and (first <= second or second <= first)
+
+
+def _term_set(spec: DesignSpec) -> set[frozenset[str]]:
+    """The intercept is the term without variables."""
+    return set(map(frozenset, [term.variables for term in spec.terms] + [()] * spec.intercept))

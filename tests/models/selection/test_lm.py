@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from penreg import PenregError, PenregWarning, anova, lm
+from penreg import PenregError, PenregWarning, anova, lm, load
 from penreg.core.moments import Moments
 from penreg.models.lm import fit_linear
 from penreg.models.training import Training
@@ -151,6 +151,20 @@ def test_anova_refuses_fits_that_do_not_compare(sat):
             anova(fit, other)
     with pytest.warns(PenregWarning, match="not nested"):
         anova(fit, lm("sat ~ ratio + salary", sat))
+
+
+def test_anova_checks_fits_that_hold_no_rows(sat, tmp_path):
+    def loaded(formula, data):
+        lm(formula, data).save(tmp_path / "fit")
+        return load(tmp_path / "fit")
+
+    small, large = "sat ~ frac", "sat ~ ratio + frac"
+    expected = anova(lm(small, sat), lm(large, sat))
+    assert_allclose(anova(loaded(small, sat), loaded(large, sat[::-1])), expected)
+    with pytest.raises(PenregError, match="different rows"):
+        anova(loaded(small, sat[:25]), loaded(large, sat[25:]))
+    with pytest.warns(PenregWarning, match="not nested"):
+        anova(loaded(small, sat), loaded("sat ~ ratio + salary", sat))
 
 
 def test_predict_refuses_an_offset_without_new_rows(sat):
