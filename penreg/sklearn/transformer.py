@@ -13,7 +13,7 @@ from penreg.core.errors import FormulaError
 from penreg.formula import FormulaInput, new_rows, selection
 from penreg.formula.from_arrays import numbered
 from penreg.formula.parser import parse_formula
-from penreg.formula.table import is_table
+from penreg.formula.table import Table, is_table
 
 
 class FormulaTransformer(TransformerMixin, BaseEstimator):
@@ -83,9 +83,18 @@ class FormulaTransformer(TransformerMixin, BaseEstimator):
     def _table(self, X: Any, reset: bool) -> Any:
         if issparse(X) or not is_table(X):
             X = check_array(X, ensure_all_finite="allow-nan", estimator=self)
-        validate_data(self, X, reset=reset, skip_check_array=True)
+        if reset or not self._lacks_response(X):
+            validate_data(self, X, reset=reset, skip_check_array=True)
         named = hasattr(self, "feature_names_in_")
         if named and is_table(X):
             return X
         names = self.feature_names_in_ if named else numbered("x", self.n_features_in_)
         return pd.DataFrame(X, copy=False).set_axis(list(names), axis=1)
+
+    def _lacks_response(self, X: Any) -> bool:
+        """New rows seldom have it, and scikit-learn would insist on every training column."""
+        response = parse_formula(self.formula).response
+        if not (response and is_table(X) and hasattr(self, "feature_names_in_")):
+            return False
+        table = Table(X)
+        return any(name not in table for name in response.names() if name in self.feature_names_in_)

@@ -26,6 +26,7 @@ def test_the_response_never_becomes_a_column_and_need_not_be_there():
     transformer = FormulaTransformer("log(wage) ~ .")
     with_it = transformer.fit(WAGES).get_feature_names_out().tolist()
     assert "wage" not in with_it
+    assert_allclose(transformer.transform(WAGES.drop(columns="wage")), transformer.transform(WAGES))
     assert transformer.fit(WAGES.drop(columns="wage")).get_feature_names_out().tolist() == with_it
 
 
