@@ -42,7 +42,7 @@ class Design:
     index : The caller's index, for all the rows given.
     notes : Sentences for the summary, on rows dropped and on suspicious columns.
     digest : The `column_digest` of ``rows.x`` where that is the caller's memory; otherwise None.
-    counted : The labels of a response's columns of counts, if each has its own.
+    counted : The labels of a response's columns of counts: their names, or else numbers from 1.
     """
 
     rows: Rows

@@ -46,12 +46,12 @@ def require_one_offset(rows: Rows) -> None:
 
 
 def class_labels(design: Design, family: Family) -> tuple[object, ...]:
-    """The user's labels of the classes. Columns of counts without names are numbered from 1."""
+    """The user's labels of the classes."""
     if design.spec.classes:
         return design.spec.classes
     if family == BINOMIAL:
         return "failure", "success"
-    return design.counted or tuple(range(1, design.rows.y.shape[1] + 1))
+    return design.counted
 
 
 def check_folds(design: Design, family: Family, trains: Iterable[tuple[object, Ints]]) -> None:

@@ -19,8 +19,10 @@ def with_classes(design: Design, response: Value | None, offset: Any, endog: Any
     """
     if response is not None and design.rows.y.ndim == 2:
         labels = _labels(endog) if is_table(endog) else response.names
-        if "" not in labels and len(set(labels)) == design.rows.y.shape[1]:
-            design = replace(design, counted=labels)
+        width = design.rows.y.shape[1]
+        if "" in labels or len(set(labels)) != width:
+            labels = tuple(range(1, width + 1))
+        design = replace(design, counted=labels)
     values = in_class_order(design.rows.offset, offset, design.spec.classes or design.counted)
     if values is design.rows.offset:
         return design

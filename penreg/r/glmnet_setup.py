@@ -99,9 +99,7 @@ class Setup:
     @property
     def classnames(self) -> tuple[object, ...] | None:
         """The classes in R's order: the user's labels, or those of the columns of counts."""
-        if self.family.response != "classes" or self.design.spec.classes:
-            return self.design.spec.classes
-        return self.design.counted or tuple(range(1, self.design.rows.y.shape[1] + 1))
+        return self.design.counted or self.design.spec.classes
 
     def solve(self, data: Data) -> Paths:
         """The fit to some of the rows. An error if it has no model at all."""

@@ -175,6 +175,13 @@ def test_a_frame_of_offsets_is_matched_to_the_classes_by_name(door, cps):
     assert_allclose(predicted(offset, turned), expected)
 
 
+def test_numbered_classes_match_an_offset_alike_in_the_fit_and_in_new_rows(cps):
+    x, counts = cps[["wage"]], cps[["educ", "age", "exper"]].to_numpy()
+    offset = pd.DataFrame(np.random.default_rng(1).normal(size=counts.shape), columns=[3, 1, 2])
+    fit = Lasso(counts, x, family="multinomial", offset=offset, lam=0.01).fit()
+    assert_allclose(fit.predict(x, offset=offset), fit.fittedvalues)
+
+
 @pytest.mark.parametrize(
     ("response", "family", "width"),
     [
